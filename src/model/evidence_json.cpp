@@ -38,60 +38,118 @@ void from_json(const Json& json, CheckStatus& value) {
   value = enumerator<CheckStatus>(status_names, json);
 }
 
-GPUDOCTOR_JSON(DeviceLimits, max_grid, max_block, max_threads_per_block, shared_bytes_per_block,
-               shared_bytes_per_block_opt_in, registers_per_block)
-GPUDOCTOR_JSON(Device, index, name, uuid, compute_capability, memory_total_bytes, memory_free_bytes,
-               multiprocessors, limits, watchdog, integrated, compute_mode, driver_version,
-               cuda_version)
+GPUDOCTOR_JSON(DeviceLimits, key("max_grid", v.max_grid), key("max_block", v.max_block),
+               key("max_threads_per_block", v.max_threads_per_block),
+               key("shared_bytes_per_block", v.shared_bytes_per_block),
+               key("shared_bytes_per_block_opt_in", v.shared_bytes_per_block_opt_in),
+               key("registers_per_block", v.registers_per_block))
+GPUDOCTOR_JSON(Device, key("index", v.index), key("name", v.name), key("uuid", v.uuid),
+               key("compute_capability", v.compute_capability),
+               key("memory_total_bytes", v.memory_total_bytes),
+               key("memory_free_bytes", v.memory_free_bytes),
+               key("multiprocessors", v.multiprocessors), key("limits", v.limits),
+               key("watchdog", v.watchdog), key("integrated", v.integrated),
+               key("compute_mode", v.compute_mode), key("driver_version", v.driver_version),
+               key("cuda_version", v.cuda_version))
 
-GPUDOCTOR_JSON(Site, file, line, function, module, api, library, pool, approximate)
-GPUDOCTOR_JSON(Quote, line, text, input)
-GPUDOCTOR_JSON(ProcessId, pid, rank, host)
+GPUDOCTOR_JSON(Site, key("file", v.file), key("line", v.line), key("function", v.function),
+               key("module", v.module), key("api", v.api), key("library", v.library),
+               key("pool", v.pool), key("approximate", v.approximate))
+GPUDOCTOR_JSON(Quote, key("line", v.line), key("text", v.text), key("input", v.input))
+GPUDOCTOR_JSON(ProcessId, key("pid", v.pid), key("rank", v.rank), key("host", v.host))
 
-GPUDOCTOR_JSON(BufferArgument, position, allocation, address, bytes, guarded, freed, allocated_at,
-               freed_at)
-GPUDOCTOR_JSON(KernelResources, registers_per_thread, static_shared_bytes, max_dynamic_shared_bytes,
-               max_threads_per_block)
-GPUDOCTOR_JSON(Launch, kernel, grid, block, dynamic_shared_bytes, device, site, in_graph,
-               has_null_argument, resources, buffers)
-GPUDOCTOR_JSON(SlowLaunch, launch, ms, finished, may_include_waiting)
-GPUDOCTOR_JSON(Overrun, launch, buffer, bytes_past_end)
-GPUDOCTOR_JSON(RecentLaunch, launch, repeats, finished)
-GPUDOCTOR_JSON(KernelTotal, last, launches)
+GPUDOCTOR_JSON(BufferArgument, key("position", v.position), key("allocation", v.allocation),
+               key("address", v.address), key("bytes", v.bytes), key("guarded", v.guarded),
+               key("freed", v.freed), key("allocated_at", v.allocated_at),
+               key("freed_at", v.freed_at))
+GPUDOCTOR_JSON(KernelResources, key("registers_per_thread", v.registers_per_thread),
+               key("static_shared_bytes", v.static_shared_bytes),
+               key("max_dynamic_shared_bytes", v.max_dynamic_shared_bytes),
+               key("max_threads_per_block", v.max_threads_per_block))
+GPUDOCTOR_JSON(Launch, key("kernel", v.kernel), key("grid", v.grid), key("block", v.block),
+               key("dynamic_shared_bytes", v.dynamic_shared_bytes), key("device", v.device),
+               key("site", v.site), key("in_graph", v.in_graph),
+               key("has_null_argument", v.has_null_argument), key("resources", v.resources),
+               key("buffers", v.buffers))
+GPUDOCTOR_JSON(SlowLaunch, key("launch", v.launch), key("ms", v.ms), key("finished", v.finished),
+               key("may_include_waiting", v.may_include_waiting))
+GPUDOCTOR_JSON(Overrun, key("launch", v.launch), key("buffer", v.buffer),
+               key("bytes_past_end", v.bytes_past_end))
+GPUDOCTOR_JSON(RecentLaunch, key("launch", v.launch), key("repeats", v.repeats),
+               key("finished", v.finished))
+GPUDOCTOR_JSON(KernelTotal, key("last", v.last), key("launches", v.launches))
 
-GPUDOCTOR_JSON(SiteUsage, site, kind, device, made, live, live_bytes, peak_bytes, threads)
-GPUDOCTOR_JSON(Shortage, requested_bytes, total_bytes, free_bytes, process_bytes, others_bytes,
-               pool_reserved_bytes, pool_allocated_bytes, device, sites)
-GPUDOCTOR_JSON(MemoryUse, total_bytes, free_at_first_context_bytes, free_bytes, sampled_at_ms,
-               free_min_bytes, peak_bytes, sites)
-GPUDOCTOR_JSON(Budget, bytes, simulated)
-GPUDOCTOR_JSON(GuardCoverage, guarded, over_budget, other_kinds, with_slack, alignment)
+GPUDOCTOR_JSON(SiteUsage, key("site", v.site), key("kind", v.kind), key("device", v.device),
+               key("made", v.made), key("live", v.live), key("live_bytes", v.live_bytes),
+               key("peak_bytes", v.peak_bytes), key("threads", v.threads))
+GPUDOCTOR_JSON(Shortage, key("requested_bytes", v.requested_bytes),
+               key("total_bytes", v.total_bytes), key("free_bytes", v.free_bytes),
+               key("process_bytes", v.process_bytes), key("others_bytes", v.others_bytes),
+               key("pool_reserved_bytes", v.pool_reserved_bytes),
+               key("pool_allocated_bytes", v.pool_allocated_bytes), key("device", v.device),
+               key("sites", v.sites))
+GPUDOCTOR_JSON(MemoryUse, key("total_bytes", v.total_bytes),
+               key("free_at_first_context_bytes", v.free_at_first_context_bytes),
+               key("free_bytes", v.free_bytes), key("sampled_at_ms", v.sampled_at_ms),
+               key("free_min_bytes", v.free_min_bytes), key("peak_bytes", v.peak_bytes),
+               key("sites", v.sites))
+GPUDOCTOR_JSON(Budget, key("bytes", v.bytes), key("simulated", v.simulated))
+GPUDOCTOR_JSON(GuardCoverage, key("guarded", v.guarded), key("over_budget", v.over_budget),
+               key("other_kinds", v.other_kinds), key("with_slack", v.with_slack),
+               key("alignment", v.alignment))
 
-GPUDOCTOR_JSON(Timing, kernel, work, unit, ms, full_work)
-GPUDOCTOR_JSON(ValueSample, index, input, expected, actual)
-GPUDOCTOR_JSON(Comparison, buffer, element_type, elements, mismatches, tolerance, unchanged,
-               samples, has_reference)
-GPUDOCTOR_JSON(Figure, name, value, unit)
-GPUDOCTOR_JSON(BufferName, name, address, element_bytes)
-GPUDOCTOR_JSON(Observations, timings, comparisons, figures, buffers)
+GPUDOCTOR_JSON(Timing, key("kernel", v.kernel), key("work", v.work), key("unit", v.unit),
+               key("ms", v.ms), key("full_work", v.full_work))
+GPUDOCTOR_JSON(ValueSample, key("index", v.index), key("input", v.input),
+               key("expected", v.expected), key("actual", v.actual))
+GPUDOCTOR_JSON(Comparison, key("buffer", v.buffer), key("element_type", v.element_type),
+               key("elements", v.elements), key("mismatches", v.mismatches),
+               key("tolerance", v.tolerance), key("unchanged", v.unchanged),
+               key("samples", v.samples), key("has_reference", v.has_reference))
+GPUDOCTOR_JSON(Figure, key("name", v.name), key("value", v.value), key("unit", v.unit))
+GPUDOCTOR_JSON(BufferName, key("name", v.name), key("address", v.address),
+               key("element_bytes", v.element_bytes))
+GPUDOCTOR_JSON(Observations, key("timings", v.timings), key("comparisons", v.comparisons),
+               key("figures", v.figures), key("buffers", v.buffers))
 
-GPUDOCTOR_JSON(Check, name, status, detail)
-GPUDOCTOR_JSON(Tenant, pid, name, bytes)
-GPUDOCTOR_JSON(DeviceHealth, uuid, memory_used_bytes, tenants, drives_display, ecc_uncorrected,
-               remapped_rows, throttle_reasons, pcie_generation, pcie_generation_max, pcie_width,
-               pcie_width_max, memory_gb_per_s, memory_peak_gb_per_s, host_link_gb_per_s,
-               host_link_peak_gb_per_s)
-GPUDOCTOR_JSON(Machine, checks, health, host)
+GPUDOCTOR_JSON(Check, key("name", v.name), key("status", v.status), key("detail", v.detail))
+GPUDOCTOR_JSON(Tenant, key("pid", v.pid), key("name", v.name), key("bytes", v.bytes))
+GPUDOCTOR_JSON(DeviceHealth, key("uuid", v.uuid), key("memory_used_bytes", v.memory_used_bytes),
+               key("tenants", v.tenants), key("drives_display", v.drives_display),
+               key("ecc_uncorrected", v.ecc_uncorrected), key("remapped_rows", v.remapped_rows),
+               key("throttle_reasons", v.throttle_reasons),
+               key("pcie_generation", v.pcie_generation),
+               key("pcie_generation_max", v.pcie_generation_max), key("pcie_width", v.pcie_width),
+               key("pcie_width_max", v.pcie_width_max), key("memory_gb_per_s", v.memory_gb_per_s),
+               key("memory_peak_gb_per_s", v.memory_peak_gb_per_s),
+               key("host_link_gb_per_s", v.host_link_gb_per_s),
+               key("host_link_peak_gb_per_s", v.host_link_peak_gb_per_s))
+GPUDOCTOR_JSON(Machine, key("checks", v.checks), key("health", v.health), key("host", v.host))
 
-GPUDOCTOR_JSON(Sign, kind, quote, seen, details, count, order)
-GPUDOCTOR_JSON(Failure, call, code, name, library, count, order, site, quote, driver_message,
-               launch, shortage, allocated_afterwards, launched_afterwards, succeeded_afterwards,
-               by_profile)
-GPUDOCTOR_JSON(Process, id, job_size, recorded, cuda_started, forked_after_init, failures, signs,
-               launches, kernels, suspects, last_launches, slow_launches, stale_launches, overruns,
-               memory, guard, gaps, caveats)
-GPUDOCTOR_JSON(ProgramExit, code, signal, deadline_passed)
-GPUDOCTOR_JSON(Evidence, devices, processes, machine, observations, exit, wall_ms, budget, profile,
-               hang_after_ms, pinpointed, swept, padded_allocation, extra_elements, not_examined)
+GPUDOCTOR_JSON(Sign, key("kind", v.kind), key("quote", v.quote), key("seen", v.seen),
+               key("details", v.details), key("count", v.count), key("order", v.order))
+GPUDOCTOR_JSON(Failure, key("call", v.call), key("code", v.code), key("name", v.name),
+               key("library", v.library), key("count", v.count), key("order", v.order),
+               key("site", v.site), key("quote", v.quote), key("driver_message", v.driver_message),
+               key("launch", v.launch), key("shortage", v.shortage),
+               key("allocated_afterwards", v.allocated_afterwards),
+               key("launched_afterwards", v.launched_afterwards),
+               key("succeeded_afterwards", v.succeeded_afterwards), key("by_profile", v.by_profile))
+GPUDOCTOR_JSON(Process, key("id", v.id), key("job_size", v.job_size), key("recorded", v.recorded),
+               key("cuda_started", v.cuda_started), key("forked_after_init", v.forked_after_init),
+               key("failures", v.failures), key("signs", v.signs), key("launches", v.launches),
+               key("kernels", v.kernels), key("suspects", v.suspects),
+               key("last_launches", v.last_launches), key("slow_launches", v.slow_launches),
+               key("stale_launches", v.stale_launches), key("overruns", v.overruns),
+               key("memory", v.memory), key("guard", v.guard), key("gaps", v.gaps),
+               key("caveats", v.caveats))
+GPUDOCTOR_JSON(ProgramExit, key("code", v.code), key("signal", v.signal),
+               key("deadline_passed", v.deadline_passed))
+GPUDOCTOR_JSON(Evidence, key("devices", v.devices), key("processes", v.processes),
+               key("machine", v.machine), key("observations", v.observations), key("exit", v.exit),
+               key("wall_ms", v.wall_ms), key("budget", v.budget), key("profile", v.profile),
+               key("hang_after_ms", v.hang_after_ms), key("pinpointed", v.pinpointed),
+               key("swept", v.swept), key("padded_allocation", v.padded_allocation),
+               key("extra_elements", v.extra_elements), key("not_examined", v.not_examined))
 
 }  // namespace gpudoctor

@@ -11,8 +11,8 @@
 #include <type_traits>
 #include <utility>
 
-// Maps structs to JSON by member name. What is not known is left out, and a key that is missing
-// leaves the default, so that files of an earlier release still open after a member is added.
+// Maps structs to JSON. Unknown values are left out, and a missing key leaves the default, so files
+// of an earlier release still open after a member is added.
 
 namespace gpudoctor {
 
@@ -79,20 +79,21 @@ inline std::string dump_json(const Json& json, int indent = -1) {
 
 }  // namespace gpudoctor
 
-#define GPUDOCTOR_JSON_PUT(member) put_field(json, #member, value.member);
-#define GPUDOCTOR_JSON_GET(member) get_field(json, #member, value.member);
-
 // NOLINTBEGIN(bugprone-macro-parentheses): Type is a type
 #define GPUDOCTOR_JSON_DECLARE(Type)           \
   void to_json(Json& json, const Type& value); \
   void from_json(const Json& json, Type& value)
 
-#define GPUDOCTOR_JSON(Type, ...)                                              \
-  void to_json(Json& json, const Type& value) {                                \
-    json = Json::object();                                                     \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(GPUDOCTOR_JSON_PUT, __VA_ARGS__)) \
-  }                                                                            \
-  void from_json(const Json& json, Type& value) {                              \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(GPUDOCTOR_JSON_GET, __VA_ARGS__)) \
+/// Each further argument is `key("name", v.member)`. Stored files hold the names, so a member can
+/// be renamed and its key cannot.
+#define GPUDOCTOR_JSON(Type, ...)                                                                  \
+  void to_json(Json& json, const Type& v) {                                                        \
+    json = Json::object();                                                                         \
+    const auto key = [&](const char* name, const auto& member) { put_field(json, name, member); }; \
+    __VA_ARGS__;                                                                                   \
+  }                                                                                                \
+  void from_json(const Json& json, Type& v) {                                                      \
+    const auto key = [&](const char* name, auto& member) { get_field(json, name, member); };       \
+    __VA_ARGS__;                                                                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)

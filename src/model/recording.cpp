@@ -14,11 +14,15 @@
 
 namespace gpudoctor {
 
-GPUDOCTOR_JSON(VariantPlan, name, summary, parameters, assumed, expected, allowed, fixes,
-               experiment, skipped)
-GPUDOCTOR_JSON(ScenarioRecord, name, summary, background)
-GPUDOCTOR_JSON(Identity, hosts, users, homes)
-GPUDOCTOR_JSON(Recording, command, date, program, damage, identity)
+GPUDOCTOR_JSON(VariantPlan, key("name", v.name), key("summary", v.summary),
+               key("parameters", v.parameters), key("assumed", v.assumed),
+               key("expected", v.expected), key("allowed", v.allowed), key("fixes", v.fixes),
+               key("experiment", v.experiment), key("skipped", v.skipped))
+GPUDOCTOR_JSON(ScenarioRecord, key("name", v.name), key("summary", v.summary),
+               key("background", v.background))
+GPUDOCTOR_JSON(Identity, key("hosts", v.hosts), key("users", v.users), key("homes", v.homes))
+GPUDOCTOR_JSON(Recording, key("command", v.command), key("date", v.date), key("program", v.program),
+               key("damage", v.damage), key("identity", v.identity))
 
 namespace {
 

@@ -4,22 +4,41 @@
 
 namespace gpudoctor::worker {
 
-GPUDOCTOR_JSON(Request, devices, bench, sample_under_load, measure_context, leave_free_bytes)
-GPUDOCTOR_JSON(Call, name, device, ms)
-GPUDOCTOR_JSON(FailedCall, device, failure)
-GPUDOCTOR_JSON(CudaLibrary, path, real_path, error, cuda_version)
-GPUDOCTOR_JSON(CudaDevice, device, pci_address, memory_peak_gb_per_s)
-GPUDOCTOR_JSON(Trial, device, free_bytes, result)
-GPUDOCTOR_JSON(NvmlStatus, started, error, driver_version, gpus, lost_gpus)
-GPUDOCTOR_JSON(GpuUse, uuid, free_bytes, used_bytes, tenants, drives_display, mig_enabled,
-               mig_instances)
-GPUDOCTOR_JSON(PcieLink, generation, generation_max, width, width_max)
-GPUDOCTOR_JSON(GpuCondition, uuid, under_load, fabric_ready, ecc_uncorrected, remapped_rows,
-               remap_pending, remap_failed, clocks_known, slowdowns, clock_limits, link)
-GPUDOCTOR_JSON(Bandwidth, device, memory_gb_per_s, host_link_gb_per_s)
-GPUDOCTOR_JSON(Holding, free_bytes, held_bytes)
-GPUDOCTOR_JSON(Message, call, failed, library, device_count, device, trial, context_bytes,
-               bandwidth, nvml, use, condition, holding, error, stage_done)
+GPUDOCTOR_JSON(Request, key("devices", v.devices), key("bench", v.bench),
+               key("sample_under_load", v.sample_under_load),
+               key("measure_context", v.measure_context),
+               key("leave_free_bytes", v.leave_free_bytes))
+GPUDOCTOR_JSON(Call, key("name", v.name), key("device", v.device), key("ms", v.ms))
+GPUDOCTOR_JSON(FailedCall, key("device", v.device), key("failure", v.failure))
+GPUDOCTOR_JSON(CudaLibrary, key("path", v.path), key("real_path", v.real_path),
+               key("error", v.error), key("cuda_version", v.cuda_version))
+GPUDOCTOR_JSON(CudaDevice, key("device", v.device), key("pci_address", v.pci_address),
+               key("memory_peak_gb_per_s", v.memory_peak_gb_per_s))
+GPUDOCTOR_JSON(Trial, key("device", v.device), key("free_bytes", v.free_bytes),
+               key("result", v.result))
+GPUDOCTOR_JSON(NvmlStatus, key("started", v.started), key("error", v.error),
+               key("driver_version", v.driver_version), key("gpus", v.gpus),
+               key("lost_gpus", v.lost_gpus))
+GPUDOCTOR_JSON(GpuUse, key("uuid", v.uuid), key("free_bytes", v.free_bytes),
+               key("used_bytes", v.used_bytes), key("tenants", v.tenants),
+               key("drives_display", v.drives_display), key("mig_enabled", v.mig_enabled),
+               key("mig_instances", v.mig_instances))
+GPUDOCTOR_JSON(PcieLink, key("generation", v.generation), key("generation_max", v.generation_max),
+               key("width", v.width), key("width_max", v.width_max))
+GPUDOCTOR_JSON(GpuCondition, key("uuid", v.uuid), key("under_load", v.under_load),
+               key("fabric_ready", v.fabric_ready), key("ecc_uncorrected", v.ecc_uncorrected),
+               key("remapped_rows", v.remapped_rows), key("remap_pending", v.remap_pending),
+               key("remap_failed", v.remap_failed), key("clocks_known", v.clocks_known),
+               key("slowdowns", v.slowdowns), key("clock_limits", v.clock_limits),
+               key("link", v.link))
+GPUDOCTOR_JSON(Bandwidth, key("device", v.device), key("memory_gb_per_s", v.memory_gb_per_s),
+               key("host_link_gb_per_s", v.host_link_gb_per_s))
+GPUDOCTOR_JSON(Holding, key("free_bytes", v.free_bytes), key("held_bytes", v.held_bytes))
+GPUDOCTOR_JSON(Message, key("call", v.call), key("failed", v.failed), key("library", v.library),
+               key("device_count", v.device_count), key("device", v.device), key("trial", v.trial),
+               key("context_bytes", v.context_bytes), key("bandwidth", v.bandwidth),
+               key("nvml", v.nvml), key("use", v.use), key("condition", v.condition),
+               key("holding", v.holding), key("error", v.error), key("stage_done", v.stage_done))
 
 std::string encode(const Request& request) { return dump_json(request) + '\n'; }
 std::string encode(const Message& message) { return dump_json(message) + '\n'; }
