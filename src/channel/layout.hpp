@@ -19,7 +19,7 @@ inline constexpr std::uint32_t max_pointers = 16;
 inline constexpr std::uint32_t max_streams = 1000;
 inline constexpr std::uint32_t max_contexts = 512;
 inline constexpr std::uint32_t launch_ring_size = 16384;
-inline constexpr std::uint32_t max_slack_probes = 2048;
+inline constexpr std::uint32_t max_padding_checks = 2048;
 
 template <std::size_t Size>
 using Text = std::array<char, Size>;
@@ -113,8 +113,9 @@ struct Stream {
 struct DevicePage {
   std::array<std::atomic<std::uint32_t>, max_streams> breadcrumbs;
   std::atomic<std::uint32_t> graph_step;
-  std::array<std::array<std::uint8_t, 16>, max_slack_probes> slack;
-  std::array<char, 65536 - sizeof breadcrumbs - sizeof graph_step - sizeof slack> padding;
+  std::array<std::array<std::uint8_t, 16>, max_padding_checks> alignment_padding;
+  std::array<char, 65536 - sizeof breadcrumbs - sizeof graph_step - sizeof alignment_padding>
+      padding;
 };
 
 enum class MemoryKind : std::uint8_t { context, plain, pitched, managed, stream_ordered, mapped };
@@ -137,7 +138,7 @@ struct Buffer {
 };
 
 /// A launch with its pointers resolved, kept because something went wrong with it.
-struct Incident {
+struct ResolvedLaunch {
   Launch launch;
   std::uint32_t bytes_past_end;
   std::array<Buffer, max_pointers> buffers;  ///< up to the first whose number is 0
@@ -177,13 +178,13 @@ struct MemorySample {
   std::uint64_t time_ns, free_bytes;
 };
 
-struct Headroom {
+struct FreeMemory {
   std::uint64_t total_bytes, first_free_bytes, min_free_bytes, peak_buffer_bytes;
   Table<MemorySample, 128> samples;
 };
 
 struct GuardCounts {
-  std::atomic<std::uint64_t> guarded, over_budget, other_kinds, with_slack;
+  std::atomic<std::uint64_t> guarded, over_budget, other_kinds, with_padding;
 };
 
 /// What the recorder could not keep or do, beyond a full table.
@@ -193,7 +194,7 @@ enum Loss : std::uint32_t {
   lost_contexts = 4,
   lost_allocations = 8,
   lost_suspects = 16,
-  lost_slack_probes = 32,
+  lost_padding_checks = 32,
   guard_broke_ipc = 64,
   unfinished_at_exit = 128,
 };
@@ -212,7 +213,7 @@ struct Channel {
   std::atomic<std::uint32_t> stream_slots;  ///< how many were ever in use
   alignas(64) std::atomic<std::uint64_t> launch_numbers;
   std::atomic<std::uint64_t> accepted_launches, allocations;
-  Headroom headroom;
+  FreeMemory free_memory;
   GuardCounts guard;
 
   Table<Device, 64> devices;
@@ -222,8 +223,8 @@ struct Channel {
   Table<Usage, 4096> usage;
   Table<Failure, 256> failures;
   Table<Lookup, 1024> lookups;
-  Table<Incident, 64> suspects;
-  Table<Incident, 16> stale, overruns;
+  Table<ResolvedLaunch, 64> suspects;
+  Table<ResolvedLaunch, 16> stale, overruns;
   Table<RecentLaunch, 16> before_fault;  ///< the latest first
   Table<char, 4 << 20> names;            ///< zero-terminated
 

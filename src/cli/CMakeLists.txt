@@ -4,7 +4,7 @@ gpudoctor_program(gpudoctor
           run_command.cpp terminal.cpp watch_command.cpp
   PRIVATE gpudoctor_channel
           gpudoctor_compare gpudoctor_diagnosis gpudoctor_logs gpudoctor_manual gpudoctor_probe
-          gpudoctor_redaction gpudoctor_report gpudoctor_scenario gpudoctor_trial CLI11::CLI11
+          gpudoctor_redaction gpudoctor_report gpudoctor_scenario gpudoctor_runner CLI11::CLI11
           spdlog::spdlog)
 gpudoctor_expose_headers(gpudoctor PRIVATE)
 target_compile_definitions(gpudoctor PRIVATE GPUDOCTOR_VERSION="${PROJECT_VERSION}")

@@ -43,37 +43,37 @@ std::optional<Severity> parse_fail_on(const std::string& text) {
       unknown_name_message("level", text, std::vector<std::string>{"error", "warning", "never"}));
 }
 
-void add_shared_options(CLI::App& app, Shared& shared) {
-  app.add_flag("--json", shared.json, "Print JSON in place of text");
+void add_common_options(CLI::App& app, CommonArguments& common) {
+  app.add_flag("--json", common.json, "Print JSON in place of text");
   add_repeatable(
-      app, "--report", shared.reports,
+      app, "--report", common.reports,
       "Also write a report, in the format of its extension; %r, %h, %p are rank, host, pid")
       ->type_name("FILE");
-  app.add_option("--record", shared.record, "Save the evidence, for `explain`; %r, %h, %p as above")
+  app.add_option("--record", common.record, "Save the evidence, for `explain`; %r, %h, %p as above")
       ->type_name("FILE");
-  app.add_flag("--redact", shared.redact,
+  app.add_flag("--redact", common.redact,
                "Remove host and user names, home folders, UUIDs and serial numbers");
   app.add_option_function<int>(
-         "--device", [&](int device) { shared.device = device; }, "Use this GPU")
+         "--device", [&](int device) { common.device = device; }, "Use this GPU")
       ->check(CLI::Range(0, 1023))
       ->type_name("N");
-  add_parsed(app, "--free-memory", shared.free_memory, parse_bytes,
+  add_parsed(app, "--free-memory", common.free_memory, parse_bytes,
              "For run and watch: as if only this much were free, such as 4GiB")
       ->type_name("SIZE");
-  app.add_option("--as", shared.profile,
+  app.add_option("--as", common.profile,
                  "For run and watch: another card's limits, from `list` or a saved `probe --json`")
       ->type_name("PROFILE");
-  add_parsed(app, "--fail-on", shared.gate.fail_on, parse_fail_on,
+  add_parsed(app, "--fail-on", common.gate.fail_on, parse_fail_on,
              "What gives exit code 1: error (default), warning or never")
       ->type_name("LEVEL");
-  add_repeatable(app, "--ignore", shared.gate.ignored, "Accept a finding")
+  add_repeatable(app, "--ignore", common.gate.ignored, "Accept a finding")
       ->type_name("ID[:KERNEL]");
-  app.add_flag("--force", shared.force,
+  app.add_flag("--force", common.force,
                "Hold real memory on a shared GPU, and run long kernels under a watchdog");
   app.add_flag_callback("-v,--verbose", log_verbosely, "Log each step");
 }
 
-void add_run_options(CLI::App& command, RunOptions& options) {
+void add_run_options(CLI::App& command, RunArguments& options) {
   auto* names = command.add_option("scenario", options.scenarios,
                                    "Names from `gpudoctor list`, or scenario files");
   command.add_flag("--all", options.all, "Every built-in scenario")->excludes(names);
@@ -84,11 +84,11 @@ void add_run_options(CLI::App& command, RunOptions& options) {
   add_repeatable(command, "--variant", options.variants, "Run only this variant")
       ->type_name("NAME");
   add_parsed(command, "--deadline", options.deadline_ms, parse_duration_ms,
-             "Stop each program after this long (default 120s; 30s for a lone kernel)")
+             "Stop each program after this long (default 120s; 30s for a single kernel)")
       ->type_name("TIME");
 }
 
-void add_init_options(CLI::App& command, InitOptions& options) {
+void add_init_options(CLI::App& command, InitArguments& options) {
   command.add_option("source", options.source, "A .cu, .ptx or .cubin file")->required();
   command.add_option("--kernel", options.kernel, "Which kernel, where it holds several")
       ->type_name("NAME");
@@ -97,7 +97,7 @@ void add_init_options(CLI::App& command, InitOptions& options) {
       ->type_name("FILE");
 }
 
-void add_watch_options(CLI::App& command, WatchOptions& options) {
+void add_watch_options(CLI::App& command, WatchArguments& options) {
   auto* guard = command.add_flag(
       "--guard", options.guard, "Put an unmapped page after each buffer, to catch silent overruns");
   command
@@ -114,7 +114,7 @@ void add_watch_options(CLI::App& command, WatchOptions& options) {
   command.prefix_command();
 }
 
-void add_compare_options(CLI::App& command, CompareOptions& options) {
+void add_compare_options(CLI::App& command, CompareArguments& options) {
   command.add_option("reports", options.reports,
                      "JSON reports: before and after, or of many probes");
   add_repeatable(command, "--threshold", options.thresholds,
@@ -132,14 +132,14 @@ void check_ignored(const Gate& gate) {
 }
 
 /// A script may give every command the same options, so these are no mistake.
-void mention_unused_options(const std::string& command, const Shared& shared) {
+void mention_unused_options(const std::string& command, const CommonArguments& common) {
   if (command == "run" || command == "demo" || command == "watch") return;
   const auto mention = [&](const char* option) {
     print(stderr, "gpudoctor: " + command + " takes no notice of " + option + '\n');
   };
-  if (!shared.profile.empty()) mention("--as");
-  if (shared.free_memory) mention("--free-memory");
-  if (shared.device && command != "probe") mention("--device");
+  if (!common.profile.empty()) mention("--as");
+  if (common.free_memory) mention("--free-memory");
+  if (common.device && command != "probe") mention("--device");
 }
 
 void check_command_name(CLI::App& app, const std::vector<std::string>& words) {
@@ -153,13 +153,13 @@ void check_command_name(CLI::App& app, const std::vector<std::string>& words) {
 }  // namespace
 
 int dispatch(int count, char** arguments) {
-  Shared shared;
+  CommonArguments common;
   bool bench = false;
-  RunOptions run;
-  InitOptions init;
-  WatchOptions watch;
-  ExplainOptions explain;
-  CompareOptions compare;
+  RunArguments run;
+  InitArguments init;
+  WatchArguments watch;
+  ExplainArguments explain;
+  CompareArguments compare;
   std::function<int()> chosen;
 
   CLI::App app("Names the real cause of a CUDA failure, shows the evidence and gives the fix.",
@@ -170,37 +170,37 @@ int dispatch(int count, char** arguments) {
                        std::function<int()> action) -> CLI::App& {
     CLI::App& command = *app.add_subcommand(name, help);
     command.callback([&chosen, action = std::move(action)] { chosen = action; });
-    add_shared_options(command, shared);
+    add_common_options(command, common);
     command.footer(examples_of(name));
     return command;
   };
   CLI::App& watch_app =
-      add("watch", "Run any program and diagnose it", [&] { return watch_command(shared, watch); });
+      add("watch", "Run any program and diagnose it", [&] { return watch_command(common, watch); });
   add_watch_options(watch_app, watch);
   CLI::App& explain_app =
       add("explain", "Diagnose logs or recordings, or print the page of a cause, error or Xid",
-          [&] { return explain_command(shared, explain); });
+          [&] { return explain_command(common, explain); });
   explain_app.add_option(
       "input", explain.inputs,
       "Files, - for standard input, or a topic such as context-leak, 700 or xid:79");
   explain_app.add_option_function<std::string>(
       "--text", [&](const std::string& text) { explain.text = text; }, "A pasted message");
   add_compare_options(add("compare", "Show what differs between two runs, or among machines",
-                          [&] { return compare_command(shared, compare); }),
+                          [&] { return compare_command(common, compare); }),
                       compare);
   add("probe", "Check that this machine can run CUDA, and list each GPU's limits", [&] {
-    return probe_command(shared, bench);
+    return probe_command(common, bench);
   }).add_flag("--bench", bench, "Also measure memory and host-link bandwidth");
   add_run_options(add("run", "Reproduce a failure, diagnose it, run its fix and verify it",
-                      [&] { return run_command(shared, run); }),
+                      [&] { return run_command(common, run); }),
                   run);
   add_init_options(add("init", "Write a scenario file to start from, for a kernel of your own",
-                       [&] { return init_command(shared, init); }),
+                       [&] { return init_command(common, init); }),
                    init);
-  add("list", "List the built-in scenarios and profiles", [&] { return list_command(shared); });
+  add("list", "List the built-in scenarios and profiles", [&] { return list_command(common); });
   add("demo", "Run every scenario, or replay them where no GPU works",
-      [&] { return demo_command(shared); });
-  add_shared_options(app, shared);
+      [&] { return demo_command(common); });
+  add_common_options(app, common);
   app.footer(examples_of(""));
 
   std::vector<std::string> words(arguments + 1, arguments + count);
@@ -223,9 +223,9 @@ int dispatch(int count, char** arguments) {
     return exit_usage;
   }
   if (watch.command.empty()) watch.command = watch_app.remaining();
-  check_ignored(shared.gate);
-  mention_unused_options(app.get_subcommands().front()->get_name(), shared);
-  resolve_output_names(shared);
+  check_ignored(common.gate);
+  mention_unused_options(app.get_subcommands().front()->get_name(), common);
+  resolve_output_names(common);
   return chosen();
 }
 

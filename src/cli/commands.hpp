@@ -16,7 +16,7 @@ inline constexpr int exit_failed = 1;
 inline constexpr int exit_usage = 2;
 inline constexpr int exit_not_examined = 3;
 
-struct Shared {
+struct CommonArguments {
   bool json = false;
   std::vector<std::string> reports;
   std::string record;
@@ -28,7 +28,7 @@ struct Shared {
   bool redact = false;
 };
 
-struct RunOptions {
+struct RunArguments {
   std::vector<std::string> scenarios;
   bool all = false;
   bool replay = false;
@@ -38,13 +38,13 @@ struct RunOptions {
   std::optional<double> deadline_ms;
 };
 
-struct InitOptions {
+struct InitArguments {
   std::string source;
   std::string kernel;
   std::string output;
 };
 
-struct WatchOptions {
+struct WatchArguments {
   std::vector<std::string> command;
   bool guard = false;
   std::uint64_t guard_alignment = 16;
@@ -53,24 +53,24 @@ struct WatchOptions {
   std::optional<double> hang_after_ms;
 };
 
-struct ExplainOptions {
+struct ExplainArguments {
   std::vector<std::string> inputs;
   std::optional<std::string> text;
 };
 
-struct CompareOptions {
+struct CompareArguments {
   std::vector<std::string> reports;
   std::vector<std::string> thresholds;
 };
 
-int probe_command(const Shared& shared, bool bench);
-int list_command(const Shared& shared);
-int run_command(const Shared& shared, const RunOptions& options);
-int init_command(const Shared& shared, const InitOptions& options);
-int demo_command(const Shared& shared);
-int watch_command(const Shared& shared, const WatchOptions& options);
-int explain_command(const Shared& shared, const ExplainOptions& options);
-int compare_command(const Shared& shared, const CompareOptions& options);
+int probe_command(const CommonArguments& common, bool bench);
+int list_command(const CommonArguments& common);
+int run_command(const CommonArguments& common, const RunArguments& options);
+int init_command(const CommonArguments& common, const InitArguments& options);
+int demo_command(const CommonArguments& common);
+int watch_command(const CommonArguments& common, const WatchArguments& options);
+int explain_command(const CommonArguments& common, const ExplainArguments& options);
+int compare_command(const CommonArguments& common, const CompareArguments& options);
 
 /// Parses the command line and runs what it names.
 int dispatch(int count, char** arguments);

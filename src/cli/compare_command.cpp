@@ -14,16 +14,16 @@ namespace {
 
 using compare::NamedReport;
 
-struct Inputs {
+struct Reports {
   std::vector<NamedReport> reports;
   std::vector<std::string> left_out;
   bool of_machines = false;
 };
 
-Inputs read_inputs(const std::vector<std::string>& files) {
+Reports read_inputs(const std::vector<std::string>& files) {
   if (files.size() < 2)
     throw UsageError("name two JSON reports, before and after, or those of several probes");
-  Inputs inputs;
+  Reports inputs;
   inputs.left_out = read_each(files, [&](logs::Input input, const std::string& name) {
     parse_whole(std::move(input), name, [&](std::string_view text) {
       Report report = compare::parse_report(text);
@@ -60,15 +60,15 @@ void accept(std::vector<Finding>& findings, const Gate& gate) {
 
 }  // namespace
 
-int compare_command(const Shared& shared, const CompareOptions& options) {
+int compare_command(const CommonArguments& common, const CompareArguments& options) {
   const compare::Thresholds thresholds = compare::parse_thresholds(options.thresholds);
-  if (!shared.record.empty()) throw UsageError("compare has no evidence to --record");
-  check_outputs(shared, options.reports);
+  if (!common.record.empty()) throw UsageError("compare has no evidence to --record");
+  check_outputs(common, options.reports);
   auto [reports, left_out, of_machines] = read_inputs(options.reports);
   // Once in a sentence, a host called "gpu1" could not be told from the word.
   Recording source;
   for (NamedReport& each : reports) {
-    if (!shared.redact || !each.report.machine) continue;
+    if (!common.redact || !each.report.machine) continue;
     std::string& host = each.report.machine->host;
     host = host_placeholder(source.identity.hosts.emplace_back(host));
   }
@@ -78,13 +78,13 @@ int compare_command(const Shared& shared, const CompareOptions& options) {
   Report report = of_machines ? compare::compare_machines(reports)
                               : compare::compare_runs(reports[0], reports[1], thresholds);
   Outcome& outcome = report.outcome;
-  accept(outcome.findings, shared.gate);
-  accept(report.differences->unchanged, shared.gate);
+  accept(outcome.findings, common.gate);
+  accept(report.differences->unchanged, common.gate);
   std::ranges::copy(left_out, std::back_inserter(outcome.caveats));
   if (!left_out.empty()) outcome.not_examined = "part of the input could not be read";
 
-  publish(shared, report, stdout, source);
-  return exit_code(report, shared.gate);
+  publish(common, report, stdout, source);
+  return exit_code(report, common.gate);
 }
 
 }  // namespace gpudoctor::cli

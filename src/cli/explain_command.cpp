@@ -20,7 +20,7 @@ namespace gpudoctor::cli {
 namespace {
 
 /// Everything that was read, as one recording.
-class Dossier {
+class Inputs {
  public:
   void add_text(const std::string& text) {
     if (text.find_first_not_of(" \t\r\n") == std::string::npos) throw UsageError("--text is empty");
@@ -116,12 +116,12 @@ bool is_file(const std::string& name) {
 }
 
 /// False where the word is no topic. A file of that name comes first.
-bool print_page(const Shared& shared, const std::string& word) {
+bool print_page(const CommonArguments& common, const std::string& word) {
   if (is_file(word)) return false;
   const auto page = manual::page_for(word);
   if (page) {
-    refuse_outputs(shared);
-    print(stdout, shared.json ? dump_json({{"schema", schema_version},
+    refuse_outputs(common);
+    print(stdout, common.json ? dump_json({{"schema", schema_version},
                                            {"command", "explain"},
                                            {"topic", word},
                                            {"page", *page}},
@@ -142,25 +142,25 @@ bool print_page(const Shared& shared, const std::string& word) {
 
 }  // namespace
 
-int explain_command(const Shared& shared, const ExplainOptions& options) {
+int explain_command(const CommonArguments& common, const ExplainArguments& options) {
   std::vector<std::string> inputs = options.inputs;
-  if (inputs.size() == 1 && !options.text && print_page(shared, inputs.front())) return exit_passed;
+  if (inputs.size() == 1 && !options.text && print_page(common, inputs.front())) return exit_passed;
   if (inputs.empty() && !options.text) {
     if (isatty(STDIN_FILENO) != 0)
       throw UsageError("name a log, a recording or a topic, or give --text");
     inputs.emplace_back("-");
   }
-  check_outputs(shared, inputs);
+  check_outputs(common, inputs);
 
-  Dossier dossier;
-  if (options.text) dossier.add_text(*options.text);
-  dossier.add_files(inputs);
-  const Recording recording = dossier.finish();
-  Report report = make_report("explain", dossier.source(), recording, shared.gate);
+  Inputs all;
+  if (options.text) all.add_text(*options.text);
+  all.add_files(inputs);
+  const Recording recording = all.finish();
+  Report report = make_report("explain", all.source(), recording, common.gate);
   if (report.source == Source::log) manual::point_to_scenarios(report.outcome.findings);
-  std::ranges::copy(dossier.caveats(), std::back_inserter(report.outcome.caveats));
-  if (dossier.damaged()) report.outcome.not_examined = "part of the input could not be read";
-  return conclude(shared, report, recording);
+  std::ranges::copy(all.caveats(), std::back_inserter(report.outcome.caveats));
+  if (all.damaged()) report.outcome.not_examined = "part of the input could not be read";
+  return conclude(common, report, recording);
 }
 
 }  // namespace gpudoctor::cli

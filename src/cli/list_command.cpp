@@ -5,18 +5,18 @@
 #include "model/evidence_json.hpp"
 #include "model/format_version.hpp"
 #include "model/units.hpp"
-#include "report/page.hpp"
+#include "report/text_writer.hpp"
+#include "runner/profiles.hpp"
 #include "scenario/catalogue.hpp"
-#include "trial/profiles.hpp"
 
 namespace gpudoctor::cli {
 namespace {
 
 std::string as_text(const std::vector<scenario::Scenario>& scenarios) {
-  report::Page page(style_for(stdout));
+  report::TextWriter page(style_for(stdout));
   for (const scenario::Scenario& scenario : scenarios) {
     page.gap();
-    page.line(report::Ink::bold, scenario.name, ": " + scenario.summary, 3);
+    page.line(report::Colour::bold, scenario.name, ": " + scenario.summary, 3);
     for (const scenario::Parameter& parameter : scenario.parameters) {
       page.row("--set", fmt::format("{}={}  {}{}", parameter.name, parameter.default_value,
                                     parameter.description, parameter.assumed ? " (assumed)" : ""));
@@ -25,8 +25,8 @@ std::string as_text(const std::vector<scenario::Scenario>& scenarios) {
       page.row("--variant", fmt::format("{}  {}", variant.name, variant.summary));
   }
   page.gap();
-  page.line(report::Ink::bold, "profiles", ": cards that run and watch can stand in for", 3);
-  for (const auto& [name, device] : trial::built_in_profiles()) {
+  page.line(report::Colour::bold, "profiles", ": cards that run and watch can stand in for", 3);
+  for (const auto& [name, device] : runner::built_in_profiles()) {
     page.row("--as", fmt::format("{}  {}, {}, compute capability {}{}", name, device.name,
                                  format_bytes(device.memory_total_bytes), device.compute_capability,
                                  device.watchdog ? ", with a watchdog" : ""));
@@ -54,16 +54,16 @@ std::string as_json(const std::vector<scenario::Scenario>& scenarios) {
     }
     listing["scenarios"].push_back(entry);
   }
-  for (const auto& [name, device] : trial::built_in_profiles()) listing["profiles"][name] = device;
+  for (const auto& [name, device] : runner::built_in_profiles()) listing["profiles"][name] = device;
   return dump_json(listing, 2) + '\n';
 }
 
 }  // namespace
 
-int list_command(const Shared& shared) {
-  refuse_outputs(shared);
+int list_command(const CommonArguments& common) {
+  refuse_outputs(common);
   const auto scenarios = scenario::built_in_scenarios();
-  print(stdout, shared.json ? as_json(scenarios) : as_text(scenarios));
+  print(stdout, common.json ? as_json(scenarios) : as_text(scenarios));
   return exit_passed;
 }
 

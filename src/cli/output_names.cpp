@@ -84,10 +84,10 @@ std::string resolve(const std::string& pattern, const std::string& host) {
 
 bool started_by_launcher() { return channel::place_in_job().job_size > 1; }
 
-void resolve_output_names(Shared& shared) {
-  const std::string host = shared.redact ? host_placeholder(host_name()) : host_name();
-  for (std::string& name : shared.reports) name = resolve(name, host);
-  if (!shared.record.empty()) shared.record = resolve(shared.record, host);
+void resolve_output_names(CommonArguments& common) {
+  const std::string host = common.redact ? host_placeholder(host_name()) : host_name();
+  for (std::string& name : common.reports) name = resolve(name, host);
+  if (!common.record.empty()) common.record = resolve(common.record, host);
 }
 
 }  // namespace gpudoctor::cli

@@ -16,7 +16,7 @@
 #include "model/usage_error.hpp"
 #include "report/formats.hpp"
 #include "report/verdict.hpp"
-#include "scenario/judge.hpp"
+#include "scenario/verification.hpp"
 
 namespace gpudoctor::cli {
 namespace {
@@ -46,19 +46,19 @@ void add_job(Report& report, const std::vector<Evidence>& runs) {
       outcome.program_exit = run->exit;
   }
 
-  const diagnosis::RollCall roll = diagnosis::call_roll(runs);
-  if (roll.several_jobs) {
+  const diagnosis::RankCoverage coverage = diagnosis::rank_coverage(runs);
+  if (coverage.several_jobs) {
     outcome.caveats.emplace_back(
         "A rank comes twice or the job sizes differ, so these are not one job: each recording was "
         "diagnosed alone.");
   }
   const bool own_rank_only =
-      report.command == "watch" && roll.ranks_seen == 1 && started_by_launcher();
-  if (roll.missing.empty() || own_rank_only) return;
+      report.command == "watch" && coverage.ranks_seen == 1 && started_by_launcher();
+  if (coverage.missing.empty() || own_rank_only) return;
   outcome.caveats.push_back(fmt::format(
       "Of the job, {}: not recorded here, or never in the driver. The cause may be there.",
-      roll.missing));
-  if (!job.empty() && outcome.not_examined.empty()) outcome.not_examined = roll.missing;
+      coverage.missing));
+  if (!job.empty() && outcome.not_examined.empty()) outcome.not_examined = coverage.missing;
 }
 
 /// The environment may know of an account that the system's own list does not, as in a container.
@@ -71,10 +71,10 @@ Redactor own_redactor() {
   return Redactor(identity);
 }
 
-void put(const Shared& shared, const Report& report, std::FILE* stream) {
-  print(stream, shared.json ? report::to_json(report) : report::to_text(report, style_for(stream)));
-  for (const std::string& file : shared.reports)
-    write_file(file, report::format_for(file)(report, shared.gate));
+void put(const CommonArguments& common, const Report& report, std::FILE* stream) {
+  print(stream, common.json ? report::to_json(report) : report::to_text(report, style_for(stream)));
+  for (const std::string& file : common.reports)
+    write_file(file, report::format_for(file)(report, common.gate));
 }
 
 }  // namespace
@@ -88,14 +88,14 @@ void refuse_overwriting(const std::string& output, const std::vector<std::string
   }
 }
 
-void check_outputs(const Shared& shared, const std::vector<std::string>& inputs) {
-  for (const std::string& file : shared.reports) report::format_for(file);
-  std::vector<std::string> outputs = shared.reports;
-  if (!shared.record.empty()) outputs.push_back(shared.record);
+void check_outputs(const CommonArguments& common, const std::vector<std::string>& inputs) {
+  for (const std::string& file : common.reports) report::format_for(file);
+  std::vector<std::string> outputs = common.reports;
+  if (!common.record.empty()) outputs.push_back(common.record);
   std::set<std::filesystem::path> taken;
   for (const std::string& file : outputs) {
     refuse_overwriting(file, inputs);
-    refuse_overwriting(file, {shared.profile});
+    refuse_overwriting(file, {common.profile});
     require_writable(file);
     if (std::error_code unknown;
         !std::filesystem::is_other(file, unknown) &&
@@ -104,8 +104,8 @@ void check_outputs(const Shared& shared, const std::vector<std::string>& inputs)
   }
 }
 
-void refuse_outputs(const Shared& shared) {
-  if (!shared.reports.empty() || !shared.record.empty())
+void refuse_outputs(const CommonArguments& common) {
+  if (!common.reports.empty() || !common.record.empty())
     throw UsageError("this makes no report or recording; redirect its output instead");
 }
 
@@ -122,7 +122,7 @@ Report make_report(const std::string& command, Source source, const Recording& r
   for (const ScenarioRecord& record : recording.scenarios) {
     for (const VariantRecord& variant : record.variants) add_devices(report, variant.runs);
     for (const VariantReport& variant :
-         report.scenarios.emplace_back(scenario::judge(record, gate)).variants) {
+         report.scenarios.emplace_back(scenario::verify(record, gate)).variants) {
       std::ranges::copy(variant.outcome.findings, std::back_inserter(report.outcome.findings));
       auto& wall_ms = report.outcome.timings.wall_ms;
       wall_ms = wall_ms.value_or(0) + variant.outcome.timings.wall_ms.value_or(0);
@@ -131,18 +131,18 @@ Report make_report(const std::string& command, Source source, const Recording& r
   return report;
 }
 
-void save_recording(const Shared& shared, const Recording& recording) {
-  if (shared.record.empty()) return;
-  write_file(shared.record, shared.redact ? recording_text(own_redactor().clean(recording))
+void save_recording(const CommonArguments& common, const Recording& recording) {
+  if (common.record.empty()) return;
+  write_file(common.record, common.redact ? recording_text(own_redactor().clean(recording))
                                           : recording_text(recording));
 }
 
-void publish(const Shared& shared, const Report& report, std::FILE* stream,
+void publish(const CommonArguments& common, const Report& report, std::FILE* stream,
              const Recording& source) {
-  if (!shared.redact) return put(shared, report, stream);
+  if (!common.redact) return put(common, report, stream);
   Redactor redactor = own_redactor();
   redactor.learn(source);
-  put(shared, redactor.clean(report), stream);
+  put(common, redactor.clean(report), stream);
 }
 
 int exit_code(const Report& report, const Gate& gate) {
@@ -151,10 +151,10 @@ int exit_code(const Report& report, const Gate& gate) {
   return verdict == report::Verdict::passed ? exit_passed : exit_not_examined;
 }
 
-int conclude(const Shared& shared, const Report& report, const Recording& recording) {
-  publish(shared, report, stdout, recording);
-  save_recording(shared, recording);
-  return exit_code(report, shared.gate);
+int conclude(const CommonArguments& common, const Report& report, const Recording& recording) {
+  publish(common, report, stdout, recording);
+  save_recording(common, recording);
+  return exit_code(report, common.gate);
 }
 
 }  // namespace gpudoctor::cli

@@ -13,23 +13,23 @@ void refuse_overwriting(const std::string& output, const std::vector<std::string
 
 /// Refuses a report or recording that could not be written, or would replace an input, before the
 /// work is done.
-void check_outputs(const Shared& shared, const std::vector<std::string>& inputs = {});
+void check_outputs(const CommonArguments& common, const std::vector<std::string>& inputs = {});
 
 /// For a command that makes no report.
-void refuse_outputs(const Shared& shared);
+void refuse_outputs(const CommonArguments& common);
 
 Report make_report(const std::string& command, Source source, const Recording& recording,
                    const Gate& gate);
 
-void save_recording(const Shared& shared, const Recording& recording);
+void save_recording(const CommonArguments& common, const Recording& recording);
 
 /// Prints the report and writes its files. `source` tells --redact of more names to remove.
-void publish(const Shared& shared, const Report& report, std::FILE* stream = stdout,
+void publish(const CommonArguments& common, const Report& report, std::FILE* stream = stdout,
              const Recording& source = {});
 
 int exit_code(const Report& report, const Gate& gate);
 
 /// Publishes, saves, and returns the exit code.
-int conclude(const Shared& shared, const Report& report, const Recording& recording);
+int conclude(const CommonArguments& common, const Report& report, const Recording& recording);
 
 }  // namespace gpudoctor::cli

@@ -4,9 +4,9 @@
 #include "cli/reporting.hpp"
 #include "cli/terminal.hpp"
 #include "model/usage_error.hpp"
+#include "runner/profiles.hpp"
 #include "scenario/catalogue.hpp"
-#include "scenario/runner.hpp"
-#include "trial/profiles.hpp"
+#include "scenario/run_plan.hpp"
 
 // `run`, and `demo`, which is `run --all` with a replay to fall back on.
 
@@ -16,7 +16,7 @@ namespace {
 using scenario::Request;
 using Scenarios = std::vector<scenario::Scenario>;
 
-Scenarios chosen_scenarios(const RunOptions& options) {
+Scenarios chosen_scenarios(const RunArguments& options) {
   if (options.all) return scenario::built_in_scenarios();
   if (options.scenarios.empty())
     throw UsageError("name a scenario, or give --all; `gpudoctor list` shows them");
@@ -43,90 +43,90 @@ Recording replay(const Scenarios& scenarios, const Request& request) {
 }
 
 /// Takes the venue, so that nobody waits for the GPU's memory while a pager keeps us waiting.
-Recording run_live(const Shared& shared, const Scenarios& scenarios, const Request& request,
-                   std::unique_ptr<trial::Venue> venue) {
+Recording run_live(const CommonArguments& common, const Scenarios& scenarios,
+                   const Request& request, std::unique_ptr<runner::TargetDevice> target) {
   Recording recording = start_recording("run");
   Progress progress;
   progress.show("preparing");
   // Ctrl-C and a scheduler end us at once, and should not cost the finished part of a sweep.
   auto saved = std::chrono::steady_clock::now();
   const auto checkpoint = [&](const std::function<ScenarioRecord()>& so_far) {
-    if (shared.record.empty() || std::chrono::steady_clock::now() - saved < std::chrono::seconds(1))
+    if (common.record.empty() || std::chrono::steady_clock::now() - saved < std::chrono::seconds(1))
       return;
     Recording unfinished = recording;
     unfinished.scenarios.push_back(so_far());
-    save_recording(shared, unfinished);
+    save_recording(common, unfinished);
     saved = std::chrono::steady_clock::now();
   };
   for (const scenario::Plan& plan :
-       scenario::make_plans(scenarios, request, venue->usable_device())) {
+       scenario::make_plans(scenarios, request, target->usable_device())) {
     recording.scenarios.push_back(scenario::run_plan(
-        plan, *venue, [&](const std::string& activity) { progress.show(activity); }, checkpoint));
+        plan, *target, [&](const std::string& activity) { progress.show(activity); }, checkpoint));
   }
   return recording;
 }
 
-Recording why_no_gpu(const trial::Venue& venue) {
+Recording why_no_gpu(const runner::TargetDevice& target) {
   Recording recording = start_recording("run");
-  recording.runs.push_back(venue.machine());
+  recording.runs.push_back(target.machine());
   recording.runs.front().not_examined = "no GPU is usable";
   return recording;
 }
 
 }  // namespace
 
-int run_command(const Shared& shared, const RunOptions& options) {
+int run_command(const CommonArguments& common, const RunArguments& options) {
   const Request request{
       scenario::parse_settings(options.settings),
       options.sweep.empty() ? std::nullopt : std::optional(scenario::parse_sweep(options.sweep)),
       options.variants,
-      shared.free_memory,
-      trial::find_profile(shared.profile),
+      common.free_memory,
+      runner::find_profile(common.profile),
       options.deadline_ms};
   const Scenarios scenarios = chosen_scenarios(options);
   scenario::check_names(scenarios, request);
   std::vector<std::string> inputs = options.scenarios;
   for (const scenario::Scenario& scenario : scenarios)
     std::ranges::copy(scenario::files_named_by(scenario), std::back_inserter(inputs));
-  check_outputs(shared, inputs);
+  check_outputs(common, inputs);
   if (options.replay) {
     const Recording recording = replay(scenarios, request);
-    return conclude(shared, make_report("run", Source::replay, recording, shared.gate), recording);
+    return conclude(common, make_report("run", Source::replay, recording, common.gate), recording);
   }
 
-  auto venue =
-      std::make_unique<trial::Venue>(shared.device.value_or(0), shared.force, request.profile);
-  if (venue->usable()) {
-    const Recording recording = run_live(shared, scenarios, request, std::move(venue));
-    return conclude(shared, make_report("run", Source::live, recording, shared.gate), recording);
+  auto target = std::make_unique<runner::TargetDevice>(common.device.value_or(0), common.force,
+                                                       request.profile);
+  if (target->usable()) {
+    const Recording recording = run_live(common, scenarios, request, std::move(target));
+    return conclude(common, make_report("run", Source::live, recording, common.gate), recording);
   }
   // A mistake is worth knowing of before the move to a machine that has a GPU.
   if (!options.all || request.is_experiment()) scenario::make_plans(scenarios, request, nullptr);
-  const Recording recording = why_no_gpu(*venue);
-  Report report = make_report("run", Source::live, recording, shared.gate);
+  const Recording recording = why_no_gpu(*target);
+  Report report = make_report("run", Source::live, recording, common.gate);
   report.outcome.caveats.emplace_back(
       "Nothing was run. With --replay, a built-in scenario's recording from real hardware is "
       "diagnosed instead.");
-  return conclude(shared, report, recording);
+  return conclude(common, report, recording);
 }
 
-int demo_command(const Shared& shared) {
+int demo_command(const CommonArguments& common) {
   const Scenarios scenarios = scenario::built_in_scenarios();
-  const Request request{.free_memory = shared.free_memory,
-                        .profile = trial::find_profile(shared.profile)};
-  check_outputs(shared);
-  auto venue =
-      std::make_unique<trial::Venue>(shared.device.value_or(0), shared.force, request.profile);
-  if (venue->usable()) {
-    const Recording recording = run_live(shared, scenarios, request, std::move(venue));
-    return conclude(shared, make_report("demo", Source::live, recording, shared.gate), recording);
+  const Request request{.free_memory = common.free_memory,
+                        .profile = runner::find_profile(common.profile)};
+  check_outputs(common);
+  auto target = std::make_unique<runner::TargetDevice>(common.device.value_or(0), common.force,
+                                                       request.profile);
+  if (target->usable()) {
+    const Recording recording = run_live(common, scenarios, request, std::move(target));
+    return conclude(common, make_report("demo", Source::live, recording, common.gate), recording);
   }
 
   const Recording recording = replay(scenarios, request);
-  Report report = make_report("demo", Source::replay, recording, shared.gate);
-  const Report machine = make_report("demo", Source::live, why_no_gpu(*venue), shared.gate);
+  Report report = make_report("demo", Source::replay, recording, common.gate);
+  const Report machine = make_report("demo", Source::live, why_no_gpu(*target), common.gate);
   report.why_replayed = machine.outcome.findings;
-  return conclude(shared, report, recording);
+  return conclude(common, report, recording);
 }
 
 }  // namespace gpudoctor::cli

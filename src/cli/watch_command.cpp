@@ -7,20 +7,20 @@
 #include "cli/terminal.hpp"
 #include "model/text.hpp"
 #include "model/usage_error.hpp"
-#include "trial/profiles.hpp"
-#include "trial/trial.hpp"
-#include "trial/venue.hpp"
+#include "runner/profiles.hpp"
+#include "runner/run.hpp"
+#include "runner/target_device.hpp"
 
 namespace gpudoctor::cli {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using supervisor::Event;
+using supervisor::Wakeup;
 
 /// A scheduler kills us along with the program.
 constexpr std::chrono::seconds recording_interval{10};
 
-supervisor::Job job_for(const WatchOptions& options) {
+supervisor::RunOptions run_options_for(const WatchArguments& options) {
   if (options.command.empty() || options.command.front().starts_with('-')) {
     throw UsageError(options.command.empty() ? "name the program to watch: gpudoctor watch -- ./app"
                                              : "unknown option " + options.command.front());
@@ -33,15 +33,15 @@ supervisor::Job job_for(const WatchOptions& options) {
           .hang_after_ms = options.hang_after_ms};
 }
 
-Recording snapshot(trial::Trial& trial, const WatchOptions& options) {
+Recording snapshot(runner::Run& run, const WatchArguments& options) {
   Recording recording = start_recording("watch");
   recording.program = options.command;
-  recording.runs.push_back(trial.evidence());
+  recording.runs.push_back(run.evidence());
   return recording;
 }
 
 /// Guard pages see neither addresses nor shared and local memory.
-void suggest_sanitizer(Report& report, const WatchOptions& options) {
+void suggest_sanitizer(Report& report, const WatchArguments& options) {
   const bool better_tool = std::ranges::any_of(report.outcome.findings, [](const Finding& finding) {
     return finding.id == "illegal-address" || finding.id == "out-of-bounds" ||
            finding.id == "launch-failure" || finding.id == "misaligned-address";
@@ -57,28 +57,29 @@ void suggest_sanitizer(Report& report, const WatchOptions& options) {
                   command));
 }
 
-Report report_of(const Recording& recording, const Shared& shared, const WatchOptions& options) {
-  Report report = make_report("watch", Source::live, recording, shared.gate);
+Report report_of(const Recording& recording, const CommonArguments& common,
+                 const WatchArguments& options) {
+  Report report = make_report("watch", Source::live, recording, common.gate);
   suggest_sanitizer(report, options);
   return report;
 }
 
 /// Nothing that fails here may cost the program its supervisor; the last write says so again.
-void follow(trial::Trial& trial, const Shared& shared, const WatchOptions& options) {
+void follow(runner::Run& run, const CommonArguments& common, const WatchArguments& options) {
   auto saved = Clock::now();
-  for (Event event = trial.wait(); event != Event::ended; event = trial.wait()) {
-    const bool save = !shared.record.empty() &&
-                      (event != Event::tick || Clock::now() - saved >= recording_interval);
-    if (!save && event != Event::hang) continue;
+  for (Wakeup wakeup = run.wait(); wakeup != Wakeup::ended; wakeup = run.wait()) {
+    const bool save = !common.record.empty() &&
+                      (wakeup != Wakeup::tick || Clock::now() - saved >= recording_interval);
+    if (!save && wakeup != Wakeup::hang) continue;
     try {
-      const Recording recording = snapshot(trial, options);
-      if (event == Event::hang) {
-        Report report = report_of(recording, shared, options);
+      const Recording recording = snapshot(run, options);
+      if (wakeup == Wakeup::hang) {
+        Report report = report_of(recording, common, options);
         report.outcome.caveats.emplace_back("The program is still running, and is left so.");
-        publish(shared, report, stderr);
+        publish(common, report, stderr);
       }
       saved = Clock::now();
-      save_recording(shared, recording);
+      save_recording(common, recording);
     } catch (const std::exception& error) {
       log_step(error.what());
     }
@@ -87,33 +88,33 @@ void follow(trial::Trial& trial, const Shared& shared, const WatchOptions& optio
 
 }  // namespace
 
-int watch_command(const Shared& shared, const WatchOptions& options) {
-  supervisor::Job job = job_for(options);
-  check_outputs(shared, options.command);
-  std::optional<trial::Venue> venue;
-  job.profile = trial::find_profile(shared.profile);
-  if ((shared.free_memory || job.profile) &&
-      venue.emplace(shared.device.value_or(0), shared.force, job.profile).usable()) {
-    venue->prepare(job, shared.free_memory);
-  } else if (shared.device) {
-    trial::select_device(job, *shared.device);
+int watch_command(const CommonArguments& common, const WatchArguments& options) {
+  supervisor::RunOptions run_options = run_options_for(options);
+  check_outputs(common, options.command);
+  std::optional<runner::TargetDevice> target;
+  run_options.profile = runner::find_profile(common.profile);
+  if ((common.free_memory || run_options.profile) &&
+      target.emplace(common.device.value_or(0), common.force, run_options.profile).usable()) {
+    target->prepare(run_options, common.free_memory);
+  } else if (common.device) {
+    runner::select_device(run_options, *common.device);
   }
 
-  trial::Trial trial(std::move(job));
-  follow(trial, shared, options);
-  venue.reset();
-  const Recording recording = snapshot(trial, options);
-  const Report report = report_of(recording, shared, options);
+  runner::Run run(std::move(run_options));
+  follow(run, common, options);
+  target.reset();
+  const Recording recording = snapshot(run, options);
+  const Report report = report_of(recording, common, options);
   const ProgramExit& exit = *recording.runs.front().exit;
   const int status = exit.code ? *exit.code : 128 + *exit.signal;
   try {
-    publish(shared, report, stderr);
-    save_recording(shared, recording);
+    publish(common, report, stderr);
+    save_recording(common, recording);
   } catch (const UsageError& error) {
     if (status == 0) throw;
     print(stderr, fmt::format("gpudoctor: {}\n", error.what()));
   }
-  return status != 0 ? status : exit_code(report, shared.gate);
+  return status != 0 ? status : exit_code(report, common.gate);
 }
 
 }  // namespace gpudoctor::cli

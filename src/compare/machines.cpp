@@ -76,7 +76,7 @@ std::optional<double> least(const Items& items, Member member) {
 }
 
 /// A link at rest drops its generation, so the current one counts only after a benchmark.
-std::string link_of(const Node& node, bool under_load) {
+std::string lcolour_of(const Node& node, bool under_load) {
   const auto width = least(node.health(), &DeviceHealth::pcie_width);
   const auto generation = least(node.health(), under_load ? &DeviceHealth::pcie_generation
                                                           : &DeviceHealth::pcie_generation_max);
@@ -108,9 +108,9 @@ std::string health_of(const Node& node) {
   return fmt::format("{}", fmt::join(faults, ", "));
 }
 
-class Survey {
+class MachineComparison {
  public:
-  std::vector<OddOne> odd_ones;
+  std::vector<Outlier> outliers;
 
   /// All but the most common value are odd; where two are as common, all are.
   template <typename Value>
@@ -148,7 +148,7 @@ class Survey {
  private:
   void add(const char* topic, const Groups& groups, const std::string& usual) {
     for (const auto& [value, machines] : groups)
-      odd_ones.push_back({topic, machines, value, usual});
+      outliers.push_back({topic, machines, value, usual});
   }
 };
 
@@ -158,7 +158,7 @@ bool was_measured(const Node& node) {
 }
 
 /// Memory, link and bandwidth follow from the model, so each model has its own norm.
-void survey_model(Survey& survey, std::span<const Node> nodes) {
+void survey_model(MachineComparison& survey, std::span<const Node> nodes) {
   const auto bytes = [](const char* what) {
     return [what](double value) {
       return format_bytes(static_cast<std::uint64_t>(std::min(value, exact_integer_limit))) + what;
@@ -167,11 +167,11 @@ void survey_model(Survey& survey, std::span<const Node> nodes) {
   const auto total = [](const Node& node) {
     return least(node.report->devices, &Device::memory_total_bytes);
   };
-  const std::size_t before = survey.odd_ones.size();
+  const std::size_t before = survey.outliers.size();
   survey.by_median("memory", nodes, total_memory_share, total, bytes(" in all"));
   std::set<std::string> smaller;
-  for (const OddOne& odd : std::span(survey.odd_ones).subspan(before))
-    smaller.insert(odd.machines.begin(), odd.machines.end());
+  for (const Outlier& outlier : std::span(survey.outliers).subspan(before))
+    smaller.insert(outlier.machines.begin(), outlier.machines.end());
   const auto free = [&](const Node& node) {
     return smaller.contains(node.name) ? std::nullopt
                                        : least(node.report->devices, &Device::memory_free_bytes);
@@ -179,7 +179,7 @@ void survey_model(Survey& survey, std::span<const Node> nodes) {
   survey.by_median("memory", nodes, free_memory_share, free, bytes(" free"));
 
   const bool under_load = std::ranges::all_of(nodes, was_measured);
-  survey.by_majority("link", nodes, [&](const Node& node) { return link_of(node, under_load); });
+  survey.by_majority("link", nodes, [&](const Node& node) { return lcolour_of(node, under_load); });
   const auto rate = [&](auto member, const char* what) {
     survey.by_median(
         "bandwidth", nodes, slow_share,
@@ -190,8 +190,8 @@ void survey_model(Survey& survey, std::span<const Node> nodes) {
   rate(&DeviceHealth::host_link_gb_per_s, "to the host");
 }
 
-std::vector<OddOne> odd_ones_of(std::vector<Node> nodes) {
-  Survey survey;
+std::vector<Outlier> outliers_of(std::vector<Node> nodes) {
+  MachineComparison survey;
   survey.by_majority("devices", nodes, [](const Node& node) { return models_of(node, true); });
   std::erase_if(nodes, [](const Node& node) { return node.report->devices.empty(); });
   survey.by_majority("driver", nodes, driver_of);
@@ -199,7 +199,7 @@ std::vector<OddOne> odd_ones_of(std::vector<Node> nodes) {
   for (const Node& node : nodes) by_model[models_of(node, false)].push_back(node);
   for (const auto& [model, alike] : by_model) survey_model(survey, alike);
   survey.by_majority("health", nodes, health_of);
-  return std::move(survey.odd_ones);
+  return std::move(survey.outliers);
 }
 
 std::vector<Finding> findings_of(std::span<const Node> nodes) {
@@ -247,7 +247,7 @@ Report compare_machines(std::span<const NamedReport> reports) {
   return {.command = "compare",
           .outcome = std::move(outcome),
           .differences = Differences{
-              .of_machines = true, .reports = nodes.size(), .odd_ones = odd_ones_of(nodes)}};
+              .of_machines = true, .reports = nodes.size(), .outliers = outliers_of(nodes)}};
 }
 
 }  // namespace gpudoctor::compare

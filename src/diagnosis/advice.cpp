@@ -9,11 +9,11 @@
 namespace gpudoctor::diagnosis {
 namespace {
 
-const Sign* advice_on(const Evidence& run, std::string_view topic) {
+const Event* advice_on(const Evidence& run, std::string_view topic) {
   for (const Process& process : run.processes) {
-    for (const Sign& sign : process.signs) {
-      if (sign.kind == SignKind::advice && sign.quote && detail(sign, "topic") == topic) {
-        return &sign;
+    for (const Event& event : process.events) {
+      if (event.kind == EventKind::advice && event.quote && detail(event, "topic") == topic) {
+        return &event;
       }
     }
   }
@@ -33,10 +33,10 @@ void flag_misleading_advice(const Evidence& run, Finding& finding) {
     return std::ranges::find(ids, finding.id) != ids.end();
   };
   const auto flag = [&](std::string_view topic, std::string_view what, std::string_view why) {
-    const Sign* sign = advice_on(run, topic);
-    if (sign == nullptr) return;
+    const Event* event = advice_on(run, topic);
+    if (event == nullptr) return;
     finding.evidence.push_back(
-        {"misleading", fmt::format("the advice {} (line {}): {}", what, sign->quote->line, why)});
+        {"misleading", fmt::format("the advice {} (line {}): {}", what, event->quote->line, why)});
   };
   if (is_among({"out-of-memory", "memory-held-by-others", "allocation-size-overflow"}) &&
       has_pool_figures(finding)) {

@@ -36,8 +36,8 @@ Clue clue(const Failure& failure) {
   return {"failed", text};
 }
 
-Clue clue(const Sign& sign) {
-  return sign.quote ? quoted(*sign.quote, sign.count) : Clue{"seen", sign.seen};
+Clue clue(const Event& event) {
+  return event.quote ? quoted(*event.quote, event.count) : Clue{"seen", event.seen};
 }
 
 Clue clue(const Launch& launch) {

@@ -12,7 +12,7 @@ namespace gpudoctor::diagnosis {
 inline constexpr const char* ruled_out = "ruled out";
 
 Clue clue(const Failure& failure);
-Clue clue(const Sign& sign);
+Clue clue(const Event& event);
 Clue clue(const Launch& launch);
 
 /// "blur.cu:41 in main", or as much of it as is known.

@@ -12,7 +12,7 @@ namespace {
 
 struct Rule {
   std::string id;
-  void (*apply)(Inquiry&);
+  void (*apply)(ProcessScope&);
 };
 
 std::string hyphenated(std::string name) {
@@ -36,17 +36,17 @@ bool is_series(std::span<const Evidence> runs) {
 /// Ranks the claims of all these runs together.
 std::vector<Finding> findings_of(const Runs& job, std::span<const Evidence> series) {
   const WaitingRanks waiting(job);
-  std::vector<Claim> claims;
+  std::vector<Candidate> claims;
   for (const Evidence* run : job) {
     for (const Process& process : run->processes) {
-      Inquiry inquiry(series.empty() ? std::span(run, 1) : series, *run, process);
-      waiting.report_rank_that_left(inquiry);
+      ProcessScope scope(series.empty() ? std::span(run, 1) : series, *run, process);
+      waiting.report_rank_that_left(scope);
       for (const Rule& rule : rules()) {
-        inquiry.begin_rule(rule.id);
-        rule.apply(inquiry);
+        scope.begin_rule(rule.id);
+        rule.apply(scope);
       }
-      waiting.name_silent_ranks(inquiry);
-      std::ranges::move(inquiry.claims(), std::back_inserter(claims));
+      waiting.name_silent_ranks(scope);
+      std::ranges::move(scope.claims(), std::back_inserter(claims));
     }
   }
   std::vector<Finding> findings = rank(std::move(claims));

@@ -14,9 +14,9 @@ namespace {
 /// The table of a sweep has them all.
 constexpr std::size_t most_listed = 8;
 
-std::vector<std::string> sweep_times(const Inquiry& inquiry, const std::string& kernel) {
+std::vector<std::string> sweep_times(const ProcessScope& scope, const std::string& kernel) {
   std::vector<std::string> points;
-  for (const Evidence& run : inquiry.runs) {
+  for (const Evidence& run : scope.runs) {
     if (run.swept.empty() || run.is_rerun() || run.processes.empty()) continue;
     for (const Duration& other : durations(run, run.processes.front())) {
       if (other.launch->kernel != kernel) continue;
@@ -63,7 +63,7 @@ std::string describe(const Duration& duration) {
   return hedge + format_ms(duration.ms);
 }
 
-std::vector<Clue> duration_clues(const Inquiry& inquiry, const Duration& duration) {
+std::vector<Clue> duration_clues(const ProcessScope& scope, const Duration& duration) {
   std::vector<Clue> clues{clue(*duration.launch)};
   if (const Timing* timing = duration.timing; timing != nullptr && timing->work > 0) {
     auto text = fmt::format("{} for {} {}", format_ms(timing->ms),
@@ -74,7 +74,7 @@ std::vector<Clue> duration_clues(const Inquiry& inquiry, const Duration& duratio
     }
     clues.push_back({"timed", text});
   }
-  if (const auto points = sweep_times(inquiry, duration.launch->kernel);
+  if (const auto points = sweep_times(scope, duration.launch->kernel);
       points.size() > 1 && points.size() <= most_listed) {
     clues.push_back({"by size", fmt::format("{}", fmt::join(points, ", "))});
   }

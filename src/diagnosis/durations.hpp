@@ -29,6 +29,6 @@ std::vector<Duration> durations(const Evidence& run, const Process& process);
 std::string describe(const Duration& duration);
 
 /// The launch, the work that was timed, and the times at the other points of a sweep.
-std::vector<Clue> duration_clues(const Inquiry& inquiry, const Duration& duration);
+std::vector<Clue> duration_clues(const ProcessScope& scope, const Duration& duration);
 
 }  // namespace gpudoctor::diagnosis

@@ -14,29 +14,30 @@ namespace {
 
 constexpr std::size_t listed_suspects = 8;
 
-std::vector<const Launch*> suspects_of(const Inquiry& inquiry, const Fault& fault) {
+std::vector<const Launch*> suspects_of(const ProcessScope& scope, const Fault& fault) {
   if (fault.culprit != nullptr) return {fault.culprit};
   std::vector<const Launch*> all;
   std::vector<const Launch*> named;
-  const std::string stated = fault.sign != nullptr ? detail(*fault.sign, "kernel") : "";
-  for (const Launch& launch : inquiry.process.suspects) {
+  const std::string stated = fault.event != nullptr ? detail(*fault.event, "kernel") : "";
+  for (const Launch& launch : scope.process.suspects) {
     all.push_back(&launch);
     if (!stated.empty() && bare_name(stated) == bare_name(launch.kernel)) named.push_back(&launch);
   }
   return named.empty() ? all : named;
 }
 
-void blame(const Inquiry& inquiry, const Fault& fault, Finding& finding, std::vector<Clue>& clues) {
-  const auto suspects = suspects_of(inquiry, fault);
+void blame(const ProcessScope& scope, const Fault& fault, Finding& finding,
+           std::vector<Clue>& clues) {
+  const auto suspects = suspects_of(scope, fault);
   std::vector<std::string> names;
   for (const Launch* launch : suspects) {
     if (std::ranges::find(names, launch->kernel) == names.end()) names.push_back(launch->kernel);
   }
   if (names.empty()) {
-    if (fault.sign != nullptr) {
-      finding.kernel = demangle(detail(*fault.sign, "kernel"));
-      finding.location = Site{.file = detail(*fault.sign, "file"),
-                              .line = static_cast<int>(number_detail(*fault.sign, "line"))};
+    if (fault.event != nullptr) {
+      finding.kernel = demangle(detail(*fault.event, "kernel"));
+      finding.location = Site{.file = detail(*fault.event, "file"),
+                              .line = static_cast<int>(number_detail(*fault.event, "line"))};
     }
     finding.summary = fmt::format("{} {}", short_name({.kernel = finding.kernel}), fault.deed);
     return;
@@ -64,7 +65,7 @@ void blame(const Inquiry& inquiry, const Fault& fault, Finding& finding, std::ve
   clues.push_back(
       {"unsettled",
        fmt::format("{} in flight{}", graph ? "a graph was" : "several launches were",
-                   inquiry.run.pinpointed ? "" : "; --pinpoint runs them one at a time")});
+                   scope.run.pinpointed ? "" : "; --pinpoint runs them one at a time")});
 }
 
 Clue late_report(const Failure& failure) {
@@ -76,38 +77,38 @@ Clue late_report(const Failure& failure) {
 
 }  // namespace
 
-const Failure* first_fault(const Inquiry& inquiry) { return inquiry.failure(is_sticky); }
+const Failure* first_fault(const ProcessScope& scope) { return scope.failure(is_sticky); }
 
-const Failure* first_fault(const Inquiry& inquiry, std::initializer_list<int> codes) {
-  const Failure* fault = first_fault(inquiry);
+const Failure* first_fault(const ProcessScope& scope, std::initializer_list<int> codes) {
+  const Failure* fault = first_fault(scope);
   return fault != nullptr && has_code(*fault, codes) ? fault : nullptr;
 }
 
-void report_fault(Inquiry& inquiry, const Fault& fault, Finding finding) {
+void report_fault(ProcessScope& scope, const Fault& fault, Finding finding) {
   std::vector<Clue> clues;
-  blame(inquiry, fault, finding, clues);
+  blame(scope, fault, finding, clues);
   std::uint64_t order = at_the_end;
-  if (fault.sign != nullptr) {
-    clues.push_back(clue(*fault.sign));
-    order = fault.sign->order;
-    for (const Sign* repeat : inquiry.signs(fault.sign->kind)) {
-      if (detail(*repeat, "number") == detail(*fault.sign, "number")) inquiry.explain(*repeat);
+  if (fault.event != nullptr) {
+    clues.push_back(clue(*fault.event));
+    order = fault.event->order;
+    for (const Event* repeat : scope.events(fault.event->kind)) {
+      if (detail(*repeat, "number") == detail(*fault.event, "number")) scope.explain(*repeat);
     }
   }
   finding.evidence.insert(finding.evidence.begin(), clues.begin(), clues.end());
   if (fault.failure != nullptr) {
     finding.evidence.push_back(late_report(*fault.failure));
     order = std::min(order, fault.failure->order);
-    inquiry.explain(*fault.failure);
+    scope.explain(*fault.failure);
   }
 
   std::uint64_t later_calls = 0;
   const auto followed = [&](const Failure& later) {
     return order != at_the_end && (later.order >= order || is_sticky(later));
   };
-  for (const Failure* later : inquiry.failures(followed)) {
-    if (!later->quote || !inquiry.process.recorded) later_calls += later->count;
-    inquiry.explain(*later);
+  for (const Failure* later : scope.failures(followed)) {
+    if (!later->quote || !scope.process.recorded) later_calls += later->count;
+    scope.explain(*later);
   }
   if (later_calls > 0) {
     finding.evidence.push_back(
@@ -116,8 +117,8 @@ void report_fault(Inquiry& inquiry, const Fault& fault, Finding finding) {
   // A program that runs its own fault tests in a child may print such words and still pass.
   const bool only_said =
       fault.culprit == nullptr && (fault.failure == nullptr || fault.failure->quote);
-  if (only_said && inquiry.program_succeeded()) finding.severity = Severity::note;
-  inquiry.report(std::move(finding), order);
+  if (only_said && scope.program_succeeded()) finding.severity = Severity::note;
+  scope.report(std::move(finding), order);
 }
 
 }  // namespace gpudoctor::diagnosis

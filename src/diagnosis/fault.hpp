@@ -11,18 +11,18 @@
 namespace gpudoctor::diagnosis {
 
 /// The process's first fault, if it has one of these codes. Later ones are its after-effects.
-const Failure* first_fault(const Inquiry& inquiry, std::initializer_list<int> codes);
+const Failure* first_fault(const ProcessScope& scope, std::initializer_list<int> codes);
 /// The process's first fault, whatever its code.
-const Failure* first_fault(const Inquiry& inquiry);
+const Failure* first_fault(const ProcessScope& scope);
 
 struct Fault {
   const Failure* failure = nullptr;  ///< at least one of the two is set
-  const Sign* sign = nullptr;
+  const Event* event = nullptr;
   std::string deed;                 ///< completes "the kernel ...": "touched an illegal address"
   const Launch* culprit = nullptr;  ///< where the rule knows better than the breadcrumbs
 };
 
 /// Completes the finding with the kernel or the suspects, folds in what followed, and reports it.
-void report_fault(Inquiry& inquiry, const Fault& fault, Finding finding);
+void report_fault(ProcessScope& scope, const Fault& fault, Finding finding);
 
 }  // namespace gpudoctor::diagnosis

@@ -16,7 +16,7 @@ namespace gpudoctor::diagnosis {
 /// Sorts behind everything that has a place in time.
 inline constexpr std::uint64_t at_the_end = ~std::uint64_t{0};
 
-struct Claim {
+struct Candidate {
   Finding finding;
   std::uint64_t order = at_the_end;
   bool from_text = false;             ///< all that is known of the process was read from a log
@@ -27,11 +27,12 @@ struct Claim {
 
 /// One process of one run, as the rules see it. They are asked from the most specific cause to
 /// the least, and a failure or sign that one has explained is closed to those that follow.
-class Inquiry {
+class ProcessScope {
  public:
   using FailureTest = std::function<bool(const Failure&)>;
 
-  Inquiry(std::span<const Evidence> all_runs, const Evidence& this_run, const Process& this_process)
+  ProcessScope(std::span<const Evidence> all_runs, const Evidence& this_run,
+               const Process& this_process)
       : runs(all_runs), run(this_run), process(this_process) {}
 
   std::span<const Evidence> runs;  ///< the whole sweep, with any reruns
@@ -43,8 +44,8 @@ class Inquiry {
   [[nodiscard]] const Failure* failure(const FailureTest& test) const;
   /// The earliest unexplained failure with one of CUDA's own codes.
   [[nodiscard]] const Failure* failure(std::initializer_list<int> codes) const;
-  [[nodiscard]] std::vector<const Sign*> signs(SignKind kind) const;
-  [[nodiscard]] const Sign* sign(SignKind kind) const;
+  [[nodiscard]] std::vector<const Event*> events(EventKind kind) const;
+  [[nodiscard]] const Event* event(EventKind kind) const;
   [[nodiscard]] const Device* device(int index) const;
 
   /// The program is known to have exited with 0.
@@ -54,7 +55,7 @@ class Inquiry {
   [[nodiscard]] bool found(std::string_view id) const;
 
   void explain(const Failure& failure) { explained_.insert(&failure); }
-  void explain(const Sign& sign) { explained_.insert(&sign); }
+  void explain(const Event& event) { explained_.insert(&event); }
   void explain(const Comparison& comparison) { explained_.insert(&comparison); }
   void explain(const FailureTest& test);
   [[nodiscard]] bool is_open(const Comparison& comparison) const {
@@ -70,20 +71,20 @@ class Inquiry {
   void or_else(std::string id, const std::string& summary, std::string check);
 
   void begin_rule(std::string_view id) { rule_ = id; }
-  [[nodiscard]] std::vector<Claim>& claims() { return claims_; }
+  [[nodiscard]] std::vector<Candidate>& claims() { return claims_; }
 
  private:
   std::string_view rule_;
   std::set<const void*> explained_;
-  std::vector<Claim> claims_;
+  std::vector<Candidate> claims_;
 };
 
 bool has_code(const Failure& failure, std::initializer_list<int> codes);
 
 /// The value for `key` among a sign's details, or empty.
-std::string detail(const Sign& sign, const std::string& key);
+std::string detail(const Event& event, const std::string& key);
 
 /// The same as a number, decimal or 0x..., or 0.
-std::uint64_t number_detail(const Sign& sign, const std::string& key);
+std::uint64_t number_detail(const Event& event, const std::string& key);
 
 }  // namespace gpudoctor::diagnosis

@@ -44,7 +44,7 @@ Runs runs_of_one_job(std::span<const Evidence> runs) {
   return ranks.size() > 1 && fit_together(ranks) ? ranks : Runs{};
 }
 
-RollCall call_roll(std::span<const Evidence> runs) {
+RankCoverage rank_coverage(std::span<const Evidence> runs) {
   const Runs watched = watched_ranks(runs);
   if (!fit_together(watched)) return {.several_jobs = true};
   int size = 0;
@@ -56,14 +56,14 @@ RollCall call_roll(std::span<const Evidence> runs) {
       size = std::max(size, process.job_size.value_or(0));
     }
   }
-  RollCall roll{.ranks_seen = static_cast<int>(seen.size())};
+  RankCoverage coverage{.ranks_seen = static_cast<int>(seen.size())};
   const std::vector<int> present(seen.begin(), seen.lower_bound(size));
   if (const auto absent = size - std::ssize(present); absent > 0) {
-    roll.missing = fmt::format(
+    coverage.missing = fmt::format(
         fmt::runtime(absent == 1 ? "rank {} of {} is missing" : "ranks {} of {} are missing"),
         absent_ranks(present, size), size);
   }
-  return roll;
+  return coverage;
 }
 
 std::string absent_ranks(std::span<const int> sorted, int end) {

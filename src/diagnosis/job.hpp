@@ -17,13 +17,13 @@ using Runs = std::vector<const Evidence*>;
 /// cannot be of one job because a rank comes twice or the job sizes differ.
 Runs runs_of_one_job(std::span<const Evidence> runs);
 
-struct RollCall {
+struct RankCoverage {
   int ranks_seen = 0;
   std::string missing;        ///< "rank 2 of 4 is missing", or empty
   bool several_jobs = false;  ///< the runs have ranks, but do not fit together
 };
 
-RollCall call_roll(std::span<const Evidence> runs);
+RankCoverage rank_coverage(std::span<const Evidence> runs);
 
 /// The ranks below `end` that are not among the sorted ones: "1, 4-7".
 std::string absent_ranks(std::span<const int> sorted, int end);

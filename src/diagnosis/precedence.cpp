@@ -5,30 +5,32 @@
 namespace gpudoctor::diagnosis {
 namespace {
 
-bool is_among(const Claim& claim, std::initializer_list<std::string_view> ids) {
+bool is_among(const Candidate& claim, std::initializer_list<std::string_view> ids) {
   return std::ranges::find(ids, claim.finding.id) != ids.end();
 }
 
-bool is_kernel_fault(const Claim& claim) {
+bool is_kernel_fault(const Candidate& claim) {
   return is_contained_fault(claim) ||
          is_among(claim, {"device-assert", "use-after-free", "out-of-bounds", "misaligned-address",
                           "watchdog-timeout", "illegal-address", "launch-failure"});
 }
 
-bool is_about_memory(const Claim& claim) {
+bool is_about_memory(const Candidate& claim) {
   return is_among(claim, {"allocation-size-overflow", "memory-held-by-others",
                           "memory-fragmentation", "out-of-memory"});
 }
 
-bool has_rank(const Claim& claim) { return claim.finding.process && claim.finding.process->rank; }
+bool has_rank(const Candidate& claim) {
+  return claim.finding.process && claim.finding.process->rank;
+}
 
 }  // namespace
 
-bool is_contained_fault(const Claim& claim) {
+bool is_contained_fault(const Candidate& claim) {
   return claim.finding.id == "ecc-error" && claim.finding.confidence == Confidence::possible;
 }
 
-Depth depth_of(const Claim& claim) {
+Depth depth_of(const Candidate& claim) {
   if (is_among(claim, {"collective-timeout", "cuda-error"})) return Depth::symptom;
   if (!claim.from_text || is_contained_fault(claim)) return Depth::program;
   if (claim.finding.confidence == Confidence::possible || claim.gives_way) return Depth::ambiguous;
@@ -40,7 +42,7 @@ Depth depth_of(const Claim& claim) {
   return claim.finding.id == "no-driver" ? Depth::no_driver : Depth::program;
 }
 
-bool follows_in_text(const Claim& root, const Claim& later) {
+bool follows_in_text(const Candidate& root, const Candidate& later) {
   if (!root.from_text || !later.from_text || root.finding.severity != Severity::error) return false;
   if (root.finding.id == later.finding.id) return true;
   if (depth_of(later) == Depth::hardware) return false;

@@ -19,11 +19,11 @@ enum class Depth {
 
 /// An error that kills the context like a kernel's fault, with nothing to show that hardware
 /// failed.
-bool is_contained_fault(const Claim& claim);
+bool is_contained_fault(const Candidate& claim);
 
-Depth depth_of(const Claim& claim);
+Depth depth_of(const Candidate& claim);
 
 /// Whether `later`, which sorts behind `root`, is the same cause or follows from it.
-bool follows_in_text(const Claim& root, const Claim& later);
+bool follows_in_text(const Candidate& root, const Candidate& later);
 
 }  // namespace gpudoctor::diagnosis

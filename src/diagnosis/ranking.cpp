@@ -33,12 +33,12 @@ bool is_among(const Finding& finding, std::initializer_list<std::string_view> id
   return std::ranges::find(ids, finding.id) != ids.end();
 }
 
-std::optional<int> rank_of(const Claim& claim) {
+std::optional<int> rank_of(const Candidate& claim) {
   return claim.finding.process ? claim.finding.process->rank : std::nullopt;
 }
 
 /// A rank that dies takes its memory, and its part of each collective, from under its peers.
-bool follows_in_job(const Claim& root, const Claim& later) {
+bool follows_in_job(const Candidate& root, const Candidate& later) {
   const bool rank_went_on =
       root.finding.severity != Severity::error ||
       is_among(root.finding, {"grid-limit", "block-limit", "empty-grid", "shared-memory-limit",
@@ -52,7 +52,7 @@ bool follows_in_job(const Claim& root, const Claim& later) {
 }
 
 /// A program complains in its own words of the error that the recorder saw.
-bool is_retelling(const Claim& root, const Claim& later) {
+bool is_retelling(const Candidate& root, const Candidate& later) {
   return later.inferred && !root.inferred && !root.from_text &&
          root.finding.severity == Severity::error;
 }
@@ -78,12 +78,13 @@ std::string first_line_of(const Finding& finding) {
 }
 
 struct Root {
-  Claim claim;
+  Candidate claim;
   std::map<std::string, std::vector<std::string>> elsewhere;  ///< processes, by cause
-  const Claim* runner_up = nullptr;  ///< the earliest of another process that is no mere symptom
-  bool preceded = false;             ///< by a less telling failure of another process
+  const Candidate* runner_up =
+      nullptr;            ///< the earliest of another process that is no mere symptom
+  bool preceded = false;  ///< by a less telling failure of another process
 
-  void absorb(const Claim& other) {
+  void absorb(const Candidate& other) {
     Finding& finding = claim.finding;
     const Finding& later = other.finding;
     if (other.from_text && later.id == finding.id && !(later.process && finding.process)) {
@@ -104,7 +105,7 @@ struct Root {
   }
 
   /// The id, with the kernel if that is news and there is room for it.
-  [[nodiscard]] std::string cause_of(const Claim& other) const {
+  [[nodiscard]] std::string cause_of(const Candidate& other) const {
     constexpr std::size_t most_causes = 6;
     const Finding& later = other.finding;
     if (other.from_text || later.kernel.empty() || later.kernel == claim.finding.kernel)
@@ -154,13 +155,13 @@ struct Root {
 
 }  // namespace
 
-std::vector<Finding> rank(std::vector<Claim> claims) {
-  std::ranges::stable_sort(claims, {}, [](const Claim& claim) {
+std::vector<Finding> rank(std::vector<Candidate> claims) {
+  std::ranges::stable_sort(claims, {}, [](const Candidate& claim) {
     return std::tuple(-static_cast<int>(claim.finding.severity), depth_of(claim),
                       depth_of(claim) == Depth::symptom && claim.gives_way, claim.order);
   });
   std::vector<Root> roots;
-  for (Claim& claim : claims) {
+  for (Candidate& claim : claims) {
     const auto root = std::ranges::find_if(roots, [&](const Root& earlier) {
       return is_repeat(earlier.claim.finding, claim.finding) ||
              is_after_effect(earlier.claim.finding, claim.finding) ||

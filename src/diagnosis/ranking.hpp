@@ -7,7 +7,7 @@
 namespace gpudoctor::diagnosis {
 
 /// Orders one job's claims, gravest and earliest first, and folds repeats and after-effects in.
-std::vector<Finding> rank(std::vector<Claim> claims);
+std::vector<Finding> rank(std::vector<Candidate> claims);
 
 /// Drops what a job's own log repeats of the findings from its recordings.
 void drop_echoes(const std::vector<Finding>& recorded, std::vector<Finding>& logged);

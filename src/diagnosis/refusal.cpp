@@ -29,36 +29,36 @@ bool is_refused_launch(const Failure& failure) {
   return has_launch_code(failure) || (at_a_launch && has_code(failure, {code::invalid_value}));
 }
 
-void check_refused_launches(Inquiry& inquiry, const LimitCheck& check) {
-  for (const Failure* failure : inquiry.failures(is_refused_launch)) {
-    const Device* device = failure->launch ? inquiry.device(failure->launch->device) : nullptr;
-    if (failure->by_profile && inquiry.run.profile) device = &*inquiry.run.profile;
+void check_refused_launches(ProcessScope& scope, const LimitCheck& check) {
+  for (const Failure* failure : scope.failures(is_refused_launch)) {
+    const Device* device = failure->launch ? scope.device(failure->launch->device) : nullptr;
+    if (failure->by_profile && scope.run.profile) device = &*scope.run.profile;
     if (device == nullptr && !(failure->launch && failure->quote)) continue;
     if (auto finding = check(*failure->launch, device ? device->limits : widest_limits)) {
-      report_refusal(inquiry, *failure, std::move(*finding));
+      report_refusal(scope, *failure, std::move(*finding));
     }
   }
 }
 
-void report_stated_limit(Inquiry& inquiry, std::string_view what, std::string_view fix) {
-  if (!inquiry.reads_text()) return;
+void report_stated_limit(ProcessScope& scope, std::string_view what, std::string_view fix) {
+  if (!scope.reads_text()) return;
   const std::string summary = "a launch was refused: its " + std::string(what) + " is too large";
-  if (!report_signs(inquiry, {{SignKind::launch_limit_exceeded, {summary, fix}, what}})) return;
-  inquiry.explain([](const Failure& failure) {
+  if (!report_events(scope, {{EventKind::launch_limit_exceeded, {summary, fix}, what}})) return;
+  scope.explain([](const Failure& failure) {
     return has_code(failure, {code::invalid_value, code::invalid_configuration});
   });
 }
 
-void report_refusal(Inquiry& inquiry, const Failure& failure, Finding finding) {
+void report_refusal(ProcessScope& scope, const Failure& failure, Finding finding) {
   std::vector<Clue> clues;
   if (failure.launch) {
     finding.kernel = failure.launch->kernel;
     clues.push_back(clue(*failure.launch));
   }
   clues.push_back(clue(failure));
-  if (failure.by_profile && inquiry.run.profile) {
+  if (failure.by_profile && scope.run.profile) {
     clues.push_back(
-        {"profile", "gpudoctor refused it, as a " + inquiry.run.profile->name + " would"});
+        {"profile", "gpudoctor refused it, as a " + scope.run.profile->name + " would"});
     if (failure.code == code::launch_out_of_resources) {
       finding.confidence = Confidence::likely;
       clues.push_back({"unsettled", "built for that card, the kernel may need fewer registers"});
@@ -66,20 +66,20 @@ void report_refusal(Inquiry& inquiry, const Failure& failure, Finding finding) {
   }
   if (!failure.driver_message.empty()) clues.push_back({"driver", failure.driver_message});
   finding.evidence.insert(finding.evidence.begin(), clues.begin(), clues.end());
-  if (inquiry.program_succeeded()) {
+  if (scope.program_succeeded()) {
     finding.evidence.push_back({"silent",
                                 "the kernel never ran, yet the program exited with 0; "
                                 "only cudaGetLastError after a launch shows this"});
   }
   finding.location = failure.site;
-  inquiry.explain(failure);
+  scope.explain(failure);
   // The program's own message about the same refusal.
   if (!failure.quote) {
-    inquiry.explain([](const Failure& other) {
+    scope.explain([](const Failure& other) {
       return other.quote && (has_launch_code(other) || has_code(other, {code::invalid_value}));
     });
   }
-  inquiry.report(std::move(finding), failure.order);
+  scope.report(std::move(finding), failure.order);
 }
 
 std::optional<std::size_t> axis_over_limit(const Dim3& shape, const Dim3& limit) {

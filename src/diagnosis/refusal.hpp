@@ -14,12 +14,12 @@ bool is_refused_launch(const Failure& failure);
 using LimitCheck = std::function<std::optional<Finding>(const Launch&, const DeviceLimits&)>;
 
 /// Reports each refused launch in which the check finds a broken limit.
-void check_refused_launches(Inquiry& inquiry, const LimitCheck& check);
+void check_refused_launches(ProcessScope& scope, const LimitCheck& check);
 
 /// Reports a broken limit that a log states. `what` is "grid" or "block".
-void report_stated_limit(Inquiry& inquiry, std::string_view what, std::string_view fix);
+void report_stated_limit(ProcessScope& scope, std::string_view what, std::string_view fix);
 
-void report_refusal(Inquiry& inquiry, const Failure& failure, Finding finding);
+void report_refusal(ProcessScope& scope, const Failure& failure, Finding finding);
 
 /// The first axis on which the shape exceeds the limit.
 std::optional<std::size_t> axis_over_limit(const Dim3& shape, const Dim3& limit);

@@ -60,7 +60,7 @@
 
 namespace gpudoctor::diagnosis {
 
-#define GPUDOCTOR_DECLARE_RULE(name) void name(Inquiry& inquiry);
+#define GPUDOCTOR_DECLARE_RULE(name) void name(ProcessScope& scope);
 GPUDOCTOR_RULES(GPUDOCTOR_DECLARE_RULE)
 #undef GPUDOCTOR_DECLARE_RULE
 

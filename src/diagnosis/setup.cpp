@@ -8,7 +8,7 @@
 namespace gpudoctor::diagnosis {
 namespace {
 
-void report(Inquiry& inquiry, const Verdict& verdict, std::vector<Clue> clues,
+void report(ProcessScope& scope, const Verdict& verdict, std::vector<Clue> clues,
             std::uint64_t order) {
   Finding finding{.severity = verdict.severity,
                   .confidence = verdict.confidence,
@@ -17,49 +17,48 @@ void report(Inquiry& inquiry, const Verdict& verdict, std::vector<Clue> clues,
                   .fix = std::string(verdict.fix)};
   if (verdict.severity == Severity::error) {
     constexpr std::size_t most_clues = 4;
-    for (const Failure* effect : inquiry.failures(is_start_up_failure)) {
+    for (const Failure* effect : scope.failures(is_start_up_failure)) {
       if (finding.evidence.size() < most_clues) finding.evidence.push_back(clue(*effect));
       order = std::min(order, effect->order);
-      inquiry.explain(*effect);
+      scope.explain(*effect);
     }
   }
   // CUDA ran and the program passed, so whatever it printed did not stop it.
-  if (inquiry.program_succeeded() &&
-      std::ranges::any_of(inquiry.run.processes, &Process::cuda_started)) {
+  if (scope.program_succeeded() &&
+      std::ranges::any_of(scope.run.processes, &Process::cuda_started)) {
     finding.severity = Severity::note;
   }
-  inquiry.report(std::move(finding), order);
+  scope.report(std::move(finding), order);
 }
 
 /// Some messages have their cause nearly always, but do not state it; others only suggest it.
-Confidence confidence_of(const Sign* sign) {
-  if (sign->details.contains("guess")) return Confidence::possible;
-  return sign->details.contains("likely") ? Confidence::likely : Confidence::confirmed;
+Confidence confidence_of(const Event* event) {
+  if (event->details.contains("guess")) return Confidence::possible;
+  return event->details.contains("likely") ? Confidence::likely : Confidence::confirmed;
 }
 
-bool report_all(Inquiry& inquiry, const std::vector<const Sign*>& signs, Verdict verdict) {
+bool report_all(ProcessScope& scope, const std::vector<const Event*>& events, Verdict verdict) {
   constexpr std::size_t most_quoted = 3;
-  if (signs.empty()) return false;
+  if (events.empty()) return false;
   std::vector<Clue> clues;
-  for (const Sign* sign : signs) {
-    if (clues.size() < most_quoted) clues.push_back(clue(*sign));
-    inquiry.explain(*sign);
+  for (const Event* event : events) {
+    if (clues.size() < most_quoted) clues.push_back(clue(*event));
+    scope.explain(*event);
   }
-  const Sign* strongest = std::ranges::max(signs, {}, confidence_of);
+  const Event* strongest = std::ranges::max(events, {}, confidence_of);
   verdict.confidence = std::min(verdict.confidence, confidence_of(strongest));
-  report(inquiry, verdict, std::move(clues), signs.front()->order);
-  inquiry.claims().back().inferred =
-      strongest->quote && verdict.confidence != Confidence::confirmed;
+  report(scope, verdict, std::move(clues), events.front()->order);
+  scope.claims().back().inferred = strongest->quote && verdict.confidence != Confidence::confirmed;
   return true;
 }
 
-std::vector<const Sign*> xids(const Inquiry& inquiry, std::initializer_list<int> numbers) {
-  auto signs = inquiry.signs(SignKind::xid);
-  std::erase_if(signs, [&](const Sign* sign) {
+std::vector<const Event*> xids(const ProcessScope& scope, std::initializer_list<int> numbers) {
+  auto events = scope.events(EventKind::xid);
+  std::erase_if(events, [&](const Event* event) {
     return std::ranges::none_of(
-        numbers, [&](int number) { return detail(*sign, "number") == std::to_string(number); });
+        numbers, [&](int number) { return detail(*event, "number") == std::to_string(number); });
   });
-  return signs;
+  return events;
 }
 
 }  // namespace
@@ -72,37 +71,37 @@ bool is_start_up_failure(const Failure& failure) {
                    code::compat_not_supported, code::unknown});
 }
 
-bool report_signs(Inquiry& inquiry, std::initializer_list<SignVerdict> rows) {
-  return std::ranges::any_of(rows, [&](const SignVerdict& row) {
-    auto signs = inquiry.signs(row.kind);
-    std::erase_if(signs, [&](const Sign* sign) {
-      return !row.topic.empty() && detail(*sign, "topic") != row.topic;
+bool report_events(ProcessScope& scope, std::initializer_list<EventVerdict> rows) {
+  return std::ranges::any_of(rows, [&](const EventVerdict& row) {
+    auto events = scope.events(row.kind);
+    std::erase_if(events, [&](const Event* event) {
+      return !row.topic.empty() && detail(*event, "topic") != row.topic;
     });
-    return report_all(inquiry, signs, row.verdict);
+    return report_all(scope, events, row.verdict);
   });
 }
 
-void give_way_if_inferred(Inquiry& inquiry) {
-  if (inquiry.claims().back().finding.confidence != Confidence::confirmed) inquiry.give_way();
+void give_way_if_inferred(ProcessScope& scope) {
+  if (scope.claims().back().finding.confidence != Confidence::confirmed) scope.give_way();
 }
 
-bool report_codes(Inquiry& inquiry, std::initializer_list<int> codes, const Verdict& verdict) {
-  const Failure* failure = inquiry.failure(codes);
+bool report_codes(ProcessScope& scope, std::initializer_list<int> codes, const Verdict& verdict) {
+  const Failure* failure = scope.failure(codes);
   if (failure == nullptr) return false;
-  inquiry.explain([&](const Failure& repeat) { return has_code(repeat, codes); });
+  scope.explain([&](const Failure& repeat) { return has_code(repeat, codes); });
   std::vector<Clue> clues{clue(*failure)};
   if (!failure->driver_message.empty()) clues.push_back({"driver", failure->driver_message});
-  report(inquiry, verdict, std::move(clues), failure->order);
+  report(scope, verdict, std::move(clues), failure->order);
   return true;
 }
 
-bool report_xids(Inquiry& inquiry, std::initializer_list<int> numbers, const Verdict& verdict) {
-  return report_all(inquiry, xids(inquiry, numbers), verdict);
+bool report_xids(ProcessScope& scope, std::initializer_list<int> numbers, const Verdict& verdict) {
+  return report_all(scope, xids(scope, numbers), verdict);
 }
 
-const Sign* quoted_xid(const Inquiry& inquiry, std::initializer_list<int> numbers) {
-  const auto signs = xids(inquiry, numbers);
-  return !signs.empty() && signs.front()->quote ? signs.front() : nullptr;
+const Event* quoted_xid(const ProcessScope& scope, std::initializer_list<int> numbers) {
+  const auto events = xids(scope, numbers);
+  return !events.empty() && events.front()->quote ? events.front() : nullptr;
 }
 
 }  // namespace gpudoctor::diagnosis

@@ -9,13 +9,13 @@
 
 namespace gpudoctor::diagnosis {
 
-std::vector<const Comparison*> open_mismatches(const Inquiry& inquiry) {
+std::vector<const Comparison*> open_mismatches(const ProcessScope& scope) {
   // Observations belong to the run, so they are judged once, with its first process.
-  if (&inquiry.process != &inquiry.run.processes.front()) return {};
-  if (std::ranges::any_of(inquiry.process.failures, is_refused_launch)) return {};
+  if (&scope.process != &scope.run.processes.front()) return {};
+  if (std::ranges::any_of(scope.process.failures, is_refused_launch)) return {};
   std::vector<const Comparison*> open;
-  for (const Comparison& comparison : inquiry.run.observations.comparisons) {
-    if (comparison.mismatches > 0 && inquiry.is_open(comparison)) open.push_back(&comparison);
+  for (const Comparison& comparison : scope.run.observations.comparisons) {
+    if (comparison.mismatches > 0 && scope.is_open(comparison)) open.push_back(&comparison);
   }
   return open;
 }

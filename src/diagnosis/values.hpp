@@ -9,7 +9,7 @@
 namespace gpudoctor::diagnosis {
 
 /// Comparisons with mismatches that no earlier finding accounts for.
-std::vector<const Comparison*> open_mismatches(const Inquiry& inquiry);
+std::vector<const Comparison*> open_mismatches(const ProcessScope& scope);
 
 /// How many differ, and the first that does.
 std::vector<Clue> mismatch_clues(const Comparison& comparison);

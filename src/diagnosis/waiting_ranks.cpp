@@ -13,8 +13,9 @@ constexpr std::string_view cause = "collective-timeout";
 
 /// When the process first timed out, or at_the_end.
 std::uint64_t timed_out_at(const Process& process) {
-  const auto sign = std::ranges::find(process.signs, SignKind::collective_timed_out, &Sign::kind);
-  return sign == process.signs.end() ? at_the_end : sign->order;
+  const auto event =
+      std::ranges::find(process.events, EventKind::collective_timed_out, &Event::kind);
+  return event == process.events.end() ? at_the_end : event->order;
 }
 
 std::optional<Clue> silent_clue(const std::set<int>& waiting, int job_size) {
@@ -52,28 +53,29 @@ WaitingRanks::WaitingRanks(const Runs& job) {
   silent_ = silent_clue(waiting, job_size);
 }
 
-void WaitingRanks::report_rank_that_left(Inquiry& inquiry) const {
-  const Sign* exception = inquiry.sign(SignKind::exception_raised);
-  if (exception == nullptr || timed_out_at(inquiry.process) < exception->order) return;
+void WaitingRanks::report_rank_that_left(ProcessScope& scope) const {
+  const Event* exception = scope.event(EventKind::exception_raised);
+  if (exception == nullptr || timed_out_at(scope.process) < exception->order) return;
   const bool others_waited = std::ranges::any_of(latest_, [&](const auto& other) {
-    return other.second != &inquiry.process && other.first > exception->order;
+    return other.second != &scope.process && other.first > exception->order;
   });
   if (!others_waited) return;
-  inquiry.begin_rule(cause);
-  inquiry.report(
+  scope.begin_rule(cause);
+  scope.report(
       {.confidence = Confidence::likely,
        .summary = fmt::format("{} stopped on an error of its own, and the others timed out waiting",
-                              describe(inquiry.process.id)),
+                              describe(scope.process.id)),
        .evidence = {clue(*exception)},
        .fix = "Fix that error; a longer timeout will not help."},
       exception->order);
 }
 
-void WaitingRanks::name_silent_ranks(Inquiry& inquiry) const {
-  if (!silent_ || timed_out_at(inquiry.process) == at_the_end) return;
-  auto& claims = inquiry.claims();
-  const auto timeout = std::find_if(claims.rbegin(), claims.rend(),
-                                    [](const Claim& claim) { return claim.finding.id == cause; });
+void WaitingRanks::name_silent_ranks(ProcessScope& scope) const {
+  if (!silent_ || timed_out_at(scope.process) == at_the_end) return;
+  auto& claims = scope.claims();
+  const auto timeout = std::find_if(claims.rbegin(), claims.rend(), [](const Candidate& claim) {
+    return claim.finding.id == cause;
+  });
   if (timeout != claims.rend()) timeout->finding.evidence.push_back(*silent_);
 }
 

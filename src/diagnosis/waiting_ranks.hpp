@@ -14,9 +14,9 @@ class WaitingRanks {
   explicit WaitingRanks(const Runs& job);
 
   /// A rank that stops on an ordinary exception leaves the others waiting.
-  void report_rank_that_left(Inquiry& inquiry) const;
+  void report_rank_that_left(ProcessScope& scope) const;
   /// The rank that all are waiting for is the one that reports no timeout.
-  void name_silent_ranks(Inquiry& inquiry) const;
+  void name_silent_ranks(ProcessScope& scope) const;
 
  private:
   std::vector<std::pair<std::uint64_t, const Process*>> latest_;  ///< the last two to time out

@@ -42,17 +42,17 @@ bool is_sticky(const Failure& failure) {
                             code::launch_failed, code::tensor_memory_leak});
 }
 
-Severity severity_of(const Inquiry& inquiry, const Failure& failure) {
+Severity severity_of(const ProcessScope& scope, const Failure& failure) {
   if (failure.quote) {
-    const bool went_on = inquiry.program_succeeded() || failure.succeeded_afterwards;
+    const bool went_on = scope.program_succeeded() || failure.succeeded_afterwards;
     return went_on ? Severity::note : Severity::error;
   }
-  if (!inquiry.process.recorded) return Severity::error;
+  if (!scope.process.recorded) return Severity::error;
   if (loses_work(failure) && failure.site.library.empty()) return Severity::error;
   if (failure.launched_afterwards) return Severity::note;
   const bool went_on =
       failure.succeeded_afterwards || failure.allocated_afterwards || !failure.site.library.empty();
-  return went_on && inquiry.program_succeeded() ? Severity::note : Severity::error;
+  return went_on && scope.program_succeeded() ? Severity::note : Severity::error;
 }
 
 }  // namespace gpudoctor::diagnosis

@@ -13,6 +13,6 @@ bool is_probe(const Failure& failure);
 bool is_sticky(const Failure& failure);
 
 /// A note where the program got past the failure, else an error.
-Severity severity_of(const Inquiry& inquiry, const Failure& failure);
+Severity severity_of(const ProcessScope& scope, const Failure& failure);
 
 }  // namespace gpudoctor::diagnosis

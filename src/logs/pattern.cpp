@@ -15,7 +15,7 @@ namespace {
 
 Role role_named(std::string_view name) {
   static const std::map<std::string_view, Role> roles = {
-      {"failure", Role::failure},     {"sign", Role::sign},       {"ignore", Role::ignore},
+      {"failure", Role::failure},     {"sign", Role::event},      {"ignore", Role::ignore},
       {"recovered", Role::recovered}, {"process", Role::process}, {"detail", Role::detail},
       {"figures", Role::figures},     {"prefix", Role::prefix}};
   return roles.at(name);
@@ -29,10 +29,10 @@ std::vector<Regex>& regexes_for(Pattern& pattern, std::string_view key) {
   return pattern.*regex_keys.at(key);
 }
 
-SignKind sign_named(std::string_view wanted) {
+EventKind event_named(std::string_view wanted) {
 #define GPUDOCTOR_RETURN_IF_NAMED(name) \
-  if (wanted == #name) return SignKind::name;
-  GPUDOCTOR_SIGN_KINDS(GPUDOCTOR_RETURN_IF_NAMED)
+  if (wanted == #name) return EventKind::name;
+  GPUDOCTOR_EVENT_KINDS(GPUDOCTOR_RETURN_IF_NAMED)
 #undef GPUDOCTOR_RETURN_IF_NAMED
   throw std::out_of_range("no such sign");
 }
@@ -63,8 +63,8 @@ class Parser {
   void start_pattern(std::string_view heading) {
     const auto [role, subject] = cut(heading, " ");
     Pattern& pattern = patterns.emplace_back(Pattern{.role = role_named(role)});
-    if (pattern.role == Role::sign) {
-      pattern.sign = sign_named(subject);
+    if (pattern.role == Role::event) {
+      pattern.event = event_named(subject);
     } else if (!subject.empty()) {
       pattern.fixed.emplace("name", subject);
     }

@@ -9,14 +9,14 @@
 #include "logs/excerpt.hpp"
 #include "logs/regex.hpp"
 #include "model/embedded_file.hpp"
-#include "model/sign.hpp"
+#include "model/event.hpp"
 
 namespace gpudoctor::logs {
 
 /// What a match means. docs/logs.md describes the files.
 enum class Role {
   failure,
-  sign,
+  event,
   // The rest are tried only on a line that gave one of those two.
   ignore,
   recovered,
@@ -28,7 +28,7 @@ enum class Role {
 
 struct Pattern {
   Role role{};
-  SignKind sign{};
+  EventKind event{};
   std::vector<std::string> find;  ///< in lower case; the line holds one of them
   std::vector<Regex> match;       ///< the line matches all of them
   std::vector<Regex> unless;      ///< and none of these

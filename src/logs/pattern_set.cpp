@@ -54,7 +54,7 @@ PatternSet::PatternSet() : patterns_(read_pattern_files()) {
   expand_error_texts(patterns_);
   std::map<std::string, std::vector<const Pattern*>> users;
   for (const Pattern& pattern : patterns_) {
-    if (pattern.role != Role::failure && pattern.role != Role::sign) continue;
+    if (pattern.role != Role::failure && pattern.role != Role::event) continue;
     for (const std::string& literal : pattern.find) users[literal].push_back(&pattern);
   }
   for (auto& [literal, patterns] : users) {

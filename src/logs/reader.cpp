@@ -129,7 +129,7 @@ void Reader::read_lines(bool at_end) {
     if (auto statement = read_statement(excerpt, candidates)) {
       count_lines_to(place);
       excerpt.number = line_;
-      ledger_.add(std::move(*statement), excerpt);
+      table_.add(std::move(*statement), excerpt);
     }
   }
 
@@ -146,18 +146,18 @@ void Reader::next_input() {
   Reader next;
   next.lines_of_earlier_inputs_ = lines();
   next.input_ = input_ + 1;
-  next.ledger_ = std::move(ledger_);
+  next.table_ = std::move(table_);
   *this = std::move(next);
 }
 
 std::vector<Process> Reader::processes() const {
   Reader finished = *this;
   finished.read_lines(true);
-  std::vector<Process> processes = std::move(finished.ledger_).processes();
+  std::vector<Process> processes = std::move(finished.table_).processes();
   if (input_ > 1) return processes;
   for (Process& process : processes) {
     for (Failure& failure : process.failures) failure.quote->input.reset();
-    for (Sign& sign : process.signs) sign.quote->input.reset();
+    for (Event& event : process.events) event.quote->input.reset();
   }
   return processes;
 }

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "logs/ledger.hpp"
+#include "logs/event_table.hpp"
 #include "model/evidence.hpp"
 
 namespace gpudoctor::logs {
@@ -40,7 +40,7 @@ class Reader {
   std::uint64_t lines_of_earlier_inputs_ = 0;
   int input_ = 1;
   Escape escape_ = Escape::none;
-  Ledger ledger_;
+  EventTable table_;
 };
 
 }  // namespace gpudoctor::logs

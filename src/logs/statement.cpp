@@ -53,19 +53,19 @@ std::optional<Failure> failure_from(const Captures& captures) {
                  .driver_message = printable(text_of(captures, "message"))};
 }
 
-Sign sign_from(SignKind kind, const Captures& captures) {
-  Sign sign{.kind = kind};
+Event event_from(EventKind kind, const Captures& captures) {
+  Event event{.kind = kind};
   for (const auto& [group, text] : captures) {
     const std::string value = group == "kernel" ? demangle(text) : text;
-    sign.details[group] = printable(value.substr(0, longest_detail));
+    event.details[group] = printable(value.substr(0, longest_detail));
   }
-  return sign;
+  return event;
 }
 
 void add_match(const Pattern& pattern, const Captures& captures, Statement& statement) {
-  if (pattern.role == Role::sign) {
-    if (std::ranges::count(statement.signs, pattern.sign, &Sign::kind) == 0) {
-      statement.signs.push_back(sign_from(pattern.sign, captures));
+  if (pattern.role == Role::event) {
+    if (std::ranges::count(statement.events, pattern.event, &Event::kind) == 0) {
+      statement.events.push_back(event_from(pattern.event, captures));
     }
   } else if (auto failure = failure_from(captures)) {
     if (std::ranges::count(statement.failures, failure->library, &Failure::library) == 0) {
@@ -75,14 +75,15 @@ void add_match(const Pattern& pattern, const Captures& captures, Statement& stat
 }
 
 /// The line says that something failed, and not what.
-bool is_unexplained(const Sign& sign) {
-  return sign.kind == SignKind::unnamed_failure && !sign.details.contains("topic");
+bool is_unexplained(const Event& event) {
+  return event.kind == EventKind::unnamed_failure && !event.details.contains("topic");
 }
 
 bool names_a_cause(const Statement& statement) {
-  return !statement.failures.empty() || std::ranges::any_of(statement.signs, [](const Sign& sign) {
-    return !is_unexplained(sign) && sign.kind != SignKind::exception_raised;
-  });
+  return !statement.failures.empty() ||
+         std::ranges::any_of(statement.events, [](const Event& event) {
+           return !is_unexplained(event) && event.kind != EventKind::exception_raised;
+         });
 }
 
 ProcessId process_from(const Captures& captures) {
@@ -105,10 +106,10 @@ std::optional<Statement> read_statement(const Excerpt& excerpt,
     if (is_guess && names_a_cause(statement)) continue;
     const auto captures = patterns.apply(*pattern, excerpt);
     if (!captures) continue;
-    if (is_guess) std::erase_if(statement.signs, is_unexplained);
+    if (is_guess) std::erase_if(statement.events, is_unexplained);
     add_match(*pattern, *captures, statement);
   }
-  if (statement.failures.empty() && statement.signs.empty()) return std::nullopt;
+  if (statement.failures.empty() && statement.events.empty()) return std::nullopt;
 
   if (!patterns.matches(Role::ignore, excerpt).empty()) return std::nullopt;
   if (!patterns.matches(Role::recovered, excerpt).empty()) {

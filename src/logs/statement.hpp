@@ -13,7 +13,7 @@ namespace gpudoctor::logs {
 struct Statement {
   ProcessId process;
   std::vector<Failure> failures;  ///< at most one for each library
-  std::vector<Sign> signs;        ///< at most one of each kind
+  std::vector<Event> events;      ///< at most one of each kind
 };
 
 /// Nothing if no pattern matches, or if the line only mentions an error, as source code does.

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "model/device.hpp"
+#include "model/event.hpp"
 #include "model/launch.hpp"
 #include "model/machine.hpp"
 #include "model/memory.hpp"
 #include "model/observation.hpp"
 #include "model/origin.hpp"
-#include "model/sign.hpp"
 
 namespace gpudoctor {
 
@@ -43,7 +43,7 @@ struct Process {
   bool cuda_started = false;
   bool forked_after_init = false;
   std::vector<Failure> failures;
-  std::vector<Sign> signs;
+  std::vector<Event> events;
   std::uint64_t launches = 0;
   std::vector<KernelTotal> kernels;         ///< the most launched
   std::vector<Launch> suspects;             ///< what may have been running when a kernel faulted
@@ -80,7 +80,7 @@ struct Evidence {
   std::map<std::string, double> swept;  ///< this run's point in a sweep
   /// Set on a rerun that gave one allocation extra room, to see whether the fault goes away.
   std::optional<std::uint64_t> padded_allocation;
-  /// Set on a rerun of a lone kernel with these buffers made longer, for the same purpose.
+  /// Set on a rerun of a single kernel with these buffers made longer, for the same purpose.
   std::map<std::string, std::uint64_t> extra_elements;
   std::string not_examined;  ///< why the program could not be followed, if so
 

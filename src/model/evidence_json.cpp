@@ -9,7 +9,7 @@ namespace gpudoctor {
 namespace {
 
 #define GPUDOCTOR_NAME(name) std::string_view{#name},
-constexpr std::array sign_names{GPUDOCTOR_SIGN_KINDS(GPUDOCTOR_NAME)};
+constexpr std::array event_names{GPUDOCTOR_EVENT_KINDS(GPUDOCTOR_NAME)};
 #undef GPUDOCTOR_NAME
 
 constexpr std::array<std::string_view, 4> status_names{"passed", "failed", "unknown",
@@ -25,11 +25,11 @@ Enum enumerator(std::span<const std::string_view> names, const Json& json) {
 
 }  // namespace
 
-void to_json(Json& json, const SignKind& value) {
-  json = sign_names.at(static_cast<std::size_t>(value));
+void to_json(Json& json, const EventKind& value) {
+  json = event_names.at(static_cast<std::size_t>(value));
 }
-void from_json(const Json& json, SignKind& value) {
-  value = enumerator<SignKind>(sign_names, json);
+void from_json(const Json& json, EventKind& value) {
+  value = enumerator<EventKind>(event_names, json);
 }
 void to_json(Json& json, const CheckStatus& value) {
   json = status_names.at(static_cast<std::size_t>(value));
@@ -95,7 +95,7 @@ GPUDOCTOR_JSON(MemoryUse, key("total_bytes", v.total_bytes),
                key("sites", v.sites))
 GPUDOCTOR_JSON(Budget, key("bytes", v.bytes), key("simulated", v.simulated))
 GPUDOCTOR_JSON(GuardCoverage, key("guarded", v.guarded), key("over_budget", v.over_budget),
-               key("other_kinds", v.other_kinds), key("with_slack", v.with_slack),
+               key("other_kinds", v.other_kinds), key("with_slack", v.with_padding),
                key("alignment", v.alignment))
 
 GPUDOCTOR_JSON(Timing, key("kernel", v.kernel), key("work", v.work), key("unit", v.unit),
@@ -113,9 +113,9 @@ GPUDOCTOR_JSON(Observations, key("timings", v.timings), key("comparisons", v.com
                key("figures", v.figures), key("buffers", v.buffers))
 
 GPUDOCTOR_JSON(Check, key("name", v.name), key("status", v.status), key("detail", v.detail))
-GPUDOCTOR_JSON(Tenant, key("pid", v.pid), key("name", v.name), key("bytes", v.bytes))
+GPUDOCTOR_JSON(GpuProcess, key("pid", v.pid), key("name", v.name), key("bytes", v.bytes))
 GPUDOCTOR_JSON(DeviceHealth, key("uuid", v.uuid), key("memory_used_bytes", v.memory_used_bytes),
-               key("tenants", v.tenants), key("drives_display", v.drives_display),
+               key("tenants", v.processes), key("drives_display", v.drives_display),
                key("ecc_uncorrected", v.ecc_uncorrected), key("remapped_rows", v.remapped_rows),
                key("throttle_reasons", v.throttle_reasons),
                key("pcie_generation", v.pcie_generation),
@@ -126,7 +126,7 @@ GPUDOCTOR_JSON(DeviceHealth, key("uuid", v.uuid), key("memory_used_bytes", v.mem
                key("host_link_peak_gb_per_s", v.host_link_peak_gb_per_s))
 GPUDOCTOR_JSON(Machine, key("checks", v.checks), key("health", v.health), key("host", v.host))
 
-GPUDOCTOR_JSON(Sign, key("kind", v.kind), key("quote", v.quote), key("seen", v.seen),
+GPUDOCTOR_JSON(Event, key("kind", v.kind), key("quote", v.quote), key("seen", v.seen),
                key("details", v.details), key("count", v.count), key("order", v.order))
 GPUDOCTOR_JSON(Failure, key("call", v.call), key("code", v.code), key("name", v.name),
                key("library", v.library), key("count", v.count), key("order", v.order),
@@ -137,7 +137,7 @@ GPUDOCTOR_JSON(Failure, key("call", v.call), key("code", v.code), key("name", v.
                key("succeeded_afterwards", v.succeeded_afterwards), key("by_profile", v.by_profile))
 GPUDOCTOR_JSON(Process, key("id", v.id), key("job_size", v.job_size), key("recorded", v.recorded),
                key("cuda_started", v.cuda_started), key("forked_after_init", v.forked_after_init),
-               key("failures", v.failures), key("signs", v.signs), key("launches", v.launches),
+               key("failures", v.failures), key("signs", v.events), key("launches", v.launches),
                key("kernels", v.kernels), key("suspects", v.suspects),
                key("last_launches", v.last_launches), key("slow_launches", v.slow_launches),
                key("stale_launches", v.stale_launches), key("overruns", v.overruns),

@@ -16,7 +16,7 @@ struct Check {
   std::string detail;
 };
 
-struct Tenant {
+struct GpuProcess {
   std::int64_t pid = 0;
   std::string name;
   std::optional<std::uint64_t> bytes;
@@ -26,7 +26,7 @@ struct Tenant {
 struct DeviceHealth {
   std::string uuid;
   std::optional<std::uint64_t> memory_used_bytes;  ///< by all processes, without the driver's own
-  std::vector<Tenant> tenants;
+  std::vector<GpuProcess> processes;
   std::optional<bool> drives_display;
   std::optional<std::uint64_t> ecc_uncorrected;
   std::optional<std::uint64_t> remapped_rows;

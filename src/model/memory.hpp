@@ -55,8 +55,8 @@ struct Budget {
 struct GuardCoverage {
   std::uint64_t guarded = 0;
   std::uint64_t over_budget = 0;
-  std::uint64_t other_kinds = 0;  ///< managed, stream-ordered and mapped memory
-  std::uint64_t with_slack = 0;   ///< guarded, but the size is no multiple of the alignment
+  std::uint64_t other_kinds = 0;   ///< managed, stream-ordered and mapped memory
+  std::uint64_t with_padding = 0;  ///< guarded, but the size is no multiple of the alignment
   std::uint64_t alignment = 0;
 };
 

@@ -107,7 +107,7 @@ struct Change {
 };
 
 /// Machines that differ from the rest in one respect. It counts as a warning.
-struct OddOne {
+struct Outlier {
   std::string topic;  ///< "driver", "devices", "memory", "link", "bandwidth" or "health"
   std::vector<std::string> machines;
   std::string value;
@@ -121,7 +121,7 @@ struct Differences {
   std::vector<Finding> cured;
   std::vector<Finding> unchanged;
   std::vector<Change> changes;
-  std::vector<OddOne> odd_ones;
+  std::vector<Outlier> outliers;
   std::vector<std::string> broken;  ///< each "scenario/variant" that fails now and did not before
 };
 

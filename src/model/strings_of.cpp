@@ -68,8 +68,8 @@ class Walk {
   void visit(VariantReport& variant) const { all(variant.plan, variant.reason, variant.outcome); }
   void visit(ScenarioRecord& each) const { all(each.summary, each.background, each.variants); }
   void visit(ScenarioReport& each) const { all(each.summary, each.background, each.variants); }
-  void visit(OddOne& odd) const { all(odd.machines, odd.value, odd.usual); }
-  void visit(Differences& found) const { all(found.cured, found.unchanged, found.odd_ones); }
+  void visit(Outlier& outlier) const { all(outlier.machines, outlier.value, outlier.usual); }
+  void visit(Differences& found) const { all(found.cured, found.unchanged, found.outliers); }
 
   void visit(RecentLaunch& recent) const {
     Process holder{.last_launches = {recent}};

@@ -1,6 +1,6 @@
 gpudoctor_library(probe
-  SOURCES device_links.cpp facts.cpp gather.cpp health.cpp host_links.cpp kernel_log.cpp memory_holder.cpp
-          pcie.cpp probe.cpp start_links.cpp system.cpp tenants.cpp worker_process.cpp
+  SOURCES device_checks.cpp readings.cpp gather.cpp health.cpp host_checks.cpp kernel_log.cpp memory_holder.cpp
+          pcie.cpp probe.cpp start_checks.cpp system.cpp gpu_processes.cpp worker_process.cpp
   PUBLIC gpudoctor_model
   PRIVATE gpudoctor_supervisor gpudoctor_worker_protocol spdlog::spdlog
           Threads::Threads)

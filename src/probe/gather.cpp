@@ -11,7 +11,8 @@
 namespace gpudoctor::probe {
 namespace {
 
-std::vector<worker::CudaDevice> choose_devices(const Transcript& cuda, std::optional<int> chosen) {
+std::vector<worker::CudaDevice> choose_devices(const WorkerResults& cuda,
+                                               std::optional<int> chosen) {
   const int count = cuda.device_count;
   if (chosen && count > 0 && (*chosen < 0 || *chosen >= count)) {
     throw UsageError(fmt::format("there is no device {}; CUDA sees {}", *chosen,
@@ -24,46 +25,48 @@ std::vector<worker::CudaDevice> choose_devices(const Transcript& cuda, std::opti
 
 }  // namespace
 
-Facts gather_facts(const Options& options) {
-  Facts facts{.bench = options.bench};
-  if (const char* list = std::getenv("CUDA_VISIBLE_DEVICES")) facts.visible_devices = list;
+Readings gather_readings(const Options& options) {
+  Readings readings{.bench = options.bench};
+  if (const char* list = std::getenv("CUDA_VISIBLE_DEVICES")) readings.visible_devices = list;
 
   // The two start side by side. Contexts come only once NVML has said who uses each GPU: in a
   // container its process numbers may be the host's, so ours could not be told apart afterwards.
   WorkerProcess cuda("cuda");
   WorkerProcess nvml("nvml");
   const bool nvml_alive = nvml.finish_stage(options.deadline);
-  const auto& mishap = nvml.transcript().mishap;
-  const bool waited = mishap && mishap->kind == SignKind::driver_call_hung;
+  const auto& driver_failure = nvml.results().driver_failure;
+  const bool waited = driver_failure && driver_failure->kind == EventKind::driver_call_hung;
   // Where NVML used up the deadline, CUDA has had as long already.
   cuda.finish_stage(waited ? options.deadline / 4 : options.deadline);
 
-  facts.devices = choose_devices(cuda.transcript(), options.device);
+  readings.devices = choose_devices(cuda.results(), options.device);
   worker::Request request{
       .bench = options.bench,
-      .sample_under_load = options.bench && nvml_alive && nvml.transcript().nvml.started,
+      .sample_under_load = options.bench && nvml_alive && nvml.results().nvml.started,
       .measure_context = options.measure_context};
-  for (const auto& gpu : facts.devices) request.devices.push_back(gpu.device.index);
+  for (const auto& gpu : readings.devices) request.devices.push_back(gpu.device.index);
   cuda.send(request);
   nvml.send({});
 
   // Not before: starting CUDA may load the module and make its nodes.
-  facts.system = read_system(options.system_root);
-  facts.log = read_kernel_log(options.system_root);
+  readings.system = read_system(options.system_root);
+  readings.log = read_kernel_log(options.system_root);
 
   cuda.finish_stage(options.deadline);
   nvml.finish_stage(options.deadline);
-  facts.cuda = cuda.transcript();
-  facts.nvml = nvml.transcript();
-  if (!facts.cuda.error.empty()) throw std::runtime_error("cannot probe: " + facts.cuda.error);
-  for (auto& use : facts.nvml.uses) {
-    std::erase_if(use.tenants, [&](const Tenant& tenant) { return tenant.pid == cuda.pid(); });
+  readings.cuda = cuda.results();
+  readings.nvml = nvml.results();
+  if (!readings.cuda.error.empty())
+    throw std::runtime_error("cannot probe: " + readings.cuda.error);
+  for (auto& use : readings.nvml.uses) {
+    std::erase_if(use.processes,
+                  [&](const GpuProcess& gpu_process) { return gpu_process.pid == cuda.pid(); });
   }
   // A device that failed to describe itself is of no concern when another was chosen.
-  std::erase_if(facts.cuda.failures, [&](const worker::FailedCall& failed) {
+  std::erase_if(readings.cuda.failures, [&](const worker::FailedCall& failed) {
     return options.device && failed.device && failed.device != options.device;
   });
-  return facts;
+  return readings;
 }
 
 }  // namespace gpudoctor::probe

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "probe/facts.hpp"
 #include "probe/probe.hpp"
+#include "probe/readings.hpp"
 
 namespace gpudoctor::probe {
 
 /// Runs the workers and reads the system's files.
-Facts gather_facts(const Options& options);
+Readings gather_readings(const Options& options);
 
 }  // namespace gpudoctor::probe

@@ -9,57 +9,57 @@ namespace gpudoctor::probe {
 namespace {
 
 /// Passes, unless there are signs.
-Outcome outcome_of(std::vector<Sign> signs, const std::string& detail) {
-  return {signs.empty() ? CheckStatus::passed : CheckStatus::failed, detail, std::move(signs)};
+Outcome outcome_of(std::vector<Event> events, const std::string& detail) {
+  return {events.empty() ? CheckStatus::passed : CheckStatus::failed, detail, std::move(events)};
 }
 
-Outcome check_memory(const Facts& facts, const Device& device) {
-  const auto* use = facts.use_of(device);
-  if (use == nullptr || !use->used_bytes) return unknown(facts.why_no_nvml());
+Outcome check_memory(const Readings& readings, const Device& device) {
+  const auto* use = readings.use_of(device);
+  if (use == nullptr || !use->used_bytes) return unknown(readings.why_no_nvml());
   if (use->mig_enabled == true) return unknown("NVML counts all MIG instances together");
   std::string seen =
       fmt::format("{} of the {} on device {} are in use", format_bytes(*use->used_bytes),
                   format_bytes(device.memory_total_bytes), device.index);
-  if (!use->tenants.empty()) seen += ", by " + list_tenants(use->tenants);
+  if (!use->processes.empty()) seen += ", by " + list_processes(use->processes);
 
-  const Failure* failure = facts.failure_on(device.index);
+  const Failure* failure = readings.failure_on(device.index);
   const bool no_room = failure != nullptr && failure->code == cuda_error::out_of_memory;
   const std::uint64_t most =
       no_room ? device.memory_total_bytes / 2 : device.memory_total_bytes / 10 * 9;
-  return *use->used_bytes > most ? broken(SignKind::memory_mostly_taken, seen) : passed(seen);
+  return *use->used_bytes > most ? broken(EventKind::memory_mostly_taken, seen) : passed(seen);
 }
 
-Outcome check_ecc(const Facts& facts, const Device& device) {
-  const auto* condition = facts.condition_of(device);
-  if (condition == nullptr) return unknown(facts.why_no_nvml());
-  std::vector<Sign> signs;
+Outcome check_ecc(const Readings& readings, const Device& device) {
+  const auto* condition = readings.condition_of(device);
+  if (condition == nullptr) return unknown(readings.why_no_nvml());
+  std::vector<Event> events;
   std::vector<std::string> parts;
-  const auto add_sign = [&](SignKind kind, const std::string& what) {
-    signs.push_back({.kind = kind, .seen = fmt::format("device {} has {}", device.index, what)});
+  const auto add_event = [&](EventKind kind, const std::string& what) {
+    events.push_back({.kind = kind, .seen = fmt::format("device {} has {}", device.index, what)});
   };
   if (condition->ecc_uncorrected) {
     parts.push_back(counted(*condition->ecc_uncorrected, "uncorrected ECC error") +
                     " since the driver was loaded");
-    if (*condition->ecc_uncorrected > 0) add_sign(SignKind::ecc_uncorrected, parts.back());
+    if (*condition->ecc_uncorrected > 0) add_event(EventKind::ecc_uncorrected, parts.back());
   }
   if (condition->remapped_rows) parts.push_back(counted(*condition->remapped_rows, "remapped row"));
   if (condition->remap_failed) {
     parts.emplace_back("a faulty memory row that could not be remapped");
-    add_sign(SignKind::row_remap_failed, parts.back());
+    add_event(EventKind::row_remap_failed, parts.back());
   }
   if (condition->remap_pending) {
     parts.emplace_back("faulty memory that stays in use until the next reset");
-    add_sign(SignKind::row_remap_pending, parts.back());
+    add_event(EventKind::row_remap_pending, parts.back());
   }
-  if (signs.empty() && !condition->ecc_uncorrected) return unknown("ECC is off or not supported");
-  return outcome_of(signs, fmt::format("{}", fmt::join(parts, ", ")));
+  if (events.empty() && !condition->ecc_uncorrected) return unknown("ECC is off or not supported");
+  return outcome_of(events, fmt::format("{}", fmt::join(parts, ", ")));
 }
 
-Outcome check_clocks(const Facts& facts, const Device& device) {
-  const auto* condition = facts.condition_of(device);
-  if (condition == nullptr || !condition->clocks_known) return unknown(facts.why_no_nvml());
+Outcome check_clocks(const Readings& readings, const Device& device) {
+  const auto* condition = readings.condition_of(device);
+  if (condition == nullptr || !condition->clocks_known) return unknown(readings.why_no_nvml());
   if (!condition->slowdowns.empty()) {
-    return broken(SignKind::clocks_throttled,
+    return broken(EventKind::clocks_throttled,
                   fmt::format("NVML says that the clocks of device {} are held down by: {}",
                               device.index, fmt::join(condition->slowdowns, ", ")));
   }
@@ -67,11 +67,11 @@ Outcome check_clocks(const Facts& facts, const Device& device) {
   return passed(fmt::format("limited only by: {}", fmt::join(condition->clock_limits, ", ")));
 }
 
-bool others_use(const Facts& facts, const Device& device) {
-  const auto* use = facts.use_of(device);
+bool others_use(const Readings& readings, const Device& device) {
+  const auto* use = readings.use_of(device);
   // In a container NVML may list no process, and only their memory shows.
   constexpr std::uint64_t smallest_context = 64 * mib;
-  return use == nullptr || use->mig_enabled == true || !use->tenants.empty() ||
+  return use == nullptr || use->mig_enabled == true || !use->processes.empty() ||
          use->used_bytes.value_or(smallest_context) >= smallest_context;
 }
 
@@ -82,16 +82,16 @@ struct Rate {
   double lowest_normal = 0;
 };
 
-Outcome check_rate(const Facts& facts, const Device& device, const Rate& rate) {
+Outcome check_rate(const Readings& readings, const Device& device, const Rate& rate) {
   if (!rate.measured) return unknown("not measured: it needs a working device with free memory");
   if (!rate.peak) return unknown(fmt::format("{:.1f} GB/s; the peak is not known", *rate.measured));
   const auto figures = fmt::format("{:.1f} GB/s, {:.0f}% of the peak of {:.1f} GB/s",
                                    *rate.measured, 100 * *rate.measured / *rate.peak, *rate.peak);
   if (*rate.measured >= rate.lowest_normal) return passed(figures + ", which is normal");
-  if (device.integrated || others_use(facts, device)) {
+  if (device.integrated || others_use(readings, device)) {
     return unknown(figures + "; others may be using the GPU");
   }
-  return broken(SignKind::bandwidth_low,
+  return broken(EventKind::bandwidth_low,
                 fmt::format("the {} bandwidth of device {} is {}; under {:.1f} GB/s is abnormal",
                             rate.what, device.index, figures, rate.lowest_normal),
                 {{"what", rate.what}});
@@ -109,9 +109,9 @@ Rate host_link_rate(const DeviceHealth& health) {
   return {"host-link", health.host_link_gb_per_s, health.host_link_peak_gb_per_s, expected / 5};
 }
 
-void add_bandwidth(const Facts& facts, const worker::CudaDevice& gpu, DeviceHealth& health) {
+void add_bandwidth(const Readings& readings, const worker::CudaDevice& gpu, DeviceHealth& health) {
   const auto* bandwidth =
-      find_by(facts.cuda.bandwidths, gpu.device.index, &worker::Bandwidth::device);
+      find_by(readings.cuda.bandwidths, gpu.device.index, &worker::Bandwidth::device);
   if (bandwidth == nullptr) return;
   health.memory_gb_per_s = bandwidth->memory_gb_per_s;
   health.memory_peak_gb_per_s = gpu.memory_peak_gb_per_s;
@@ -122,44 +122,45 @@ void add_bandwidth(const Facts& facts, const worker::CudaDevice& gpu, DeviceHeal
   if (health.host_link_gb_per_s <= peak) health.host_link_peak_gb_per_s = peak;
 }
 
-const worker::CudaDevice* device_at(const Facts& facts, const std::string& pci_address) {
-  return find_by(facts.devices, pci_address, &worker::CudaDevice::pci_address);
+const worker::CudaDevice* device_at(const Readings& readings, const std::string& pci_address) {
+  return find_by(readings.devices, pci_address, &worker::CudaDevice::pci_address);
 }
 
 /// The log covers the whole host, of which we may see, or have been asked about, only a part.
-bool concerns_us(const Facts& facts, const Xid& xid) {
-  const bool one_is_unreachable = std::ssize(facts.nvml.uses) < facts.nvml.nvml.gpus;
+bool concerns_us(const Readings& readings, const Xid& xid) {
+  const bool one_is_unreachable = std::ssize(readings.nvml.uses) < readings.nvml.nvml.gpus;
   constexpr int fell_off_bus = 79;
-  return facts.devices.empty() || device_at(facts, xid.pci_address) != nullptr ||
+  return readings.devices.empty() || device_at(readings, xid.pci_address) != nullptr ||
          (one_is_unreachable && xid.number == fell_off_bus);
 }
 
-Outcome check_kernel_log(const Facts& facts) {
-  if (!facts.log.readable) return unknown("/dev/kmsg cannot be read; try 'sudo dmesg | grep Xid'");
+Outcome check_kernel_log(const Readings& readings) {
+  if (!readings.log.readable)
+    return unknown("/dev/kmsg cannot be read; try 'sudo dmesg | grep Xid'");
   constexpr std::chrono::hours recent{24};
-  std::map<std::pair<int, std::string>, Sign> latest;
-  for (const Xid& xid : facts.log.xids) {
-    if (xid.age > recent || !concerns_us(facts, xid)) continue;
-    Sign sign{
-        .kind = SignKind::xid,
+  std::map<std::pair<int, std::string>, Event> latest;
+  for (const Xid& xid : readings.log.xids) {
+    if (xid.age > recent || !concerns_us(readings, xid)) continue;
+    Event event{
+        .kind = EventKind::xid,
         .seen = fmt::format("{} min ago the kernel log said: {}", xid.age.count() / 60, xid.line),
         .details = {{"number", std::to_string(xid.number)},
                     {"text", xid.text},
                     {"age_s", std::to_string(xid.age.count())}}};
-    if (const auto* gpu = device_at(facts, xid.pci_address)) {
-      sign.details["device"] = std::to_string(gpu->device.index);
+    if (const auto* gpu = device_at(readings, xid.pci_address)) {
+      event.details["device"] = std::to_string(gpu->device.index);
     }
     const std::pair key{xid.number, xid.pci_address};
-    if (latest.contains(key)) sign.count += latest[key].count;
-    latest[key] = sign;
+    if (latest.contains(key)) event.count += latest[key].count;
+    latest[key] = event;
   }
   if (latest.empty()) return passed(fmt::format("no Xid in the last {} hours", recent.count()));
 
   // Whether an Xid is the GPU's fault or a program's is for the rules to say.
   Outcome outcome = unknown(fmt::format("in the last {} hours:", recent.count()));
-  for (const auto& [key, sign] : latest) {
-    outcome.detail += fmt::format("{} Xid {}", outcome.signs.empty() ? "" : ",", key.first);
-    outcome.signs.push_back(sign);
+  for (const auto& [key, event] : latest) {
+    outcome.detail += fmt::format("{} Xid {}", outcome.events.empty() ? "" : ",", key.first);
+    outcome.events.push_back(event);
   }
   return outcome;
 }
@@ -169,15 +170,15 @@ Outcome check_kernel_log(const Facts& facts) {
 DeviceHealth health_from(const worker::GpuUse& use) {
   return {.uuid = use.uuid,
           .memory_used_bytes = use.used_bytes,
-          .tenants = use.tenants,
+          .processes = use.processes,
           .drives_display = use.drives_display};
 }
 
-DeviceHealth health_of(const Facts& facts, const worker::CudaDevice& gpu) {
+DeviceHealth health_of(const Readings& readings, const worker::CudaDevice& gpu) {
   const Device& device = gpu.device;
-  const auto* use = facts.use_of(device);
+  const auto* use = readings.use_of(device);
   DeviceHealth health = use != nullptr ? health_from(*use) : DeviceHealth{.uuid = device.uuid};
-  if (const auto* condition = facts.condition_of(device)) {
+  if (const auto* condition = readings.condition_of(device)) {
     health.ecc_uncorrected = condition->ecc_uncorrected;
     health.remapped_rows = condition->remapped_rows;
     health.throttle_reasons = condition->slowdowns;
@@ -188,23 +189,26 @@ DeviceHealth health_of(const Facts& facts, const worker::CudaDevice& gpu) {
     health.pcie_width = condition->link.width;
     health.pcie_width_max = condition->link.width_max;
   }
-  add_bandwidth(facts, gpu, health);
+  add_bandwidth(readings, gpu, health);
   return health;
 }
 
-std::vector<Link> health_links(const Facts& facts, const worker::CudaDevice& gpu) {
-  std::vector<Link> links{{"memory in use", check_memory(facts, gpu.device)},
-                          {"ECC", check_ecc(facts, gpu.device)},
-                          {"clocks", check_clocks(facts, gpu.device)},
-                          {"PCIe link", check_pcie_link(facts, gpu)}};
-  if (facts.bench) {
-    const DeviceHealth health = health_of(facts, gpu);
-    links.push_back({"memory bandwidth", check_rate(facts, gpu.device, memory_rate(health))});
-    links.push_back({"host-link bandwidth", check_rate(facts, gpu.device, host_link_rate(health))});
+std::vector<NamedCheck> health_checks(const Readings& readings, const worker::CudaDevice& gpu) {
+  std::vector<NamedCheck> checks{{"memory in use", check_memory(readings, gpu.device)},
+                                 {"ECC", check_ecc(readings, gpu.device)},
+                                 {"clocks", check_clocks(readings, gpu.device)},
+                                 {"PCIe link", check_pcie_link(readings, gpu)}};
+  if (readings.bench) {
+    const DeviceHealth health = health_of(readings, gpu);
+    checks.push_back({"memory bandwidth", check_rate(readings, gpu.device, memory_rate(health))});
+    checks.push_back(
+        {"host-link bandwidth", check_rate(readings, gpu.device, host_link_rate(health))});
   }
-  return links;
+  return checks;
 }
 
-Link kernel_log_link(const Facts& facts) { return {"kernel log", check_kernel_log(facts)}; }
+NamedCheck kernel_log_check(const Readings& readings) {
+  return {"kernel log", check_kernel_log(readings)};
+}
 
 }  // namespace gpudoctor::probe

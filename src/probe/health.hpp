@@ -2,16 +2,16 @@
 
 #include <vector>
 
-#include "probe/link.hpp"
+#include "probe/check.hpp"
 
 namespace gpudoctor::probe {
 
 DeviceHealth health_from(const worker::GpuUse& use);
-DeviceHealth health_of(const Facts& facts, const worker::CudaDevice& gpu);
+DeviceHealth health_of(const Readings& readings, const worker::CudaDevice& gpu);
 
 /// Checks that do not depend on each other: each gives its own signs.
-std::vector<Link> health_links(const Facts& facts, const worker::CudaDevice& gpu);
+std::vector<NamedCheck> health_checks(const Readings& readings, const worker::CudaDevice& gpu);
 
-Link kernel_log_link(const Facts& facts);
+NamedCheck kernel_log_check(const Readings& readings);
 
 }  // namespace gpudoctor::probe

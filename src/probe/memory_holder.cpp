@@ -19,16 +19,16 @@ void MemoryHolder::leave_free(std::uint64_t bytes) {
   await_answer();
 }
 
-std::uint64_t MemoryHolder::free_bytes() const { return worker_->transcript().holding.free_bytes; }
-std::uint64_t MemoryHolder::held_bytes() const { return worker_->transcript().holding.held_bytes; }
+std::uint64_t MemoryHolder::free_bytes() const { return worker_->results().holding.free_bytes; }
+std::uint64_t MemoryHolder::held_bytes() const { return worker_->results().holding.held_bytes; }
 std::int64_t MemoryHolder::pid() const { return worker_->pid(); }
 
 void MemoryHolder::await_answer() {
   if (worker_->finish_stage(default_deadline)) return;
   worker_->stop();
-  const Transcript& transcript = worker_->transcript();
+  const WorkerResults& results = worker_->results();
   throw std::runtime_error("cannot hold the GPU's memory: " +
-                           (transcript.mishap ? transcript.mishap->seen : transcript.error));
+                           (results.driver_failure ? results.driver_failure->seen : results.error));
 }
 
 }  // namespace gpudoctor::probe

@@ -22,16 +22,16 @@ std::optional<double> peak_gb_per_s(std::optional<int> generation, std::optional
   return lane_gb_per_s.at(*generation - 1) * *width;
 }
 
-Outcome check_pcie_link(const Facts& facts, const worker::CudaDevice& gpu) {
+Outcome check_pcie_link(const Readings& readings, const worker::CudaDevice& gpu) {
   if (gpu.device.integrated) return not_applicable("the GPU is integrated");
-  const auto* condition = facts.condition_of(gpu.device);
-  if (condition == nullptr) return unknown(facts.why_no_nvml());
+  const auto* condition = readings.condition_of(gpu.device);
+  if (condition == nullptr) return unknown(readings.why_no_nvml());
   const worker::PcieLink& link = condition->link;
   if (!link.generation || !link.generation_max || !link.width || !link.width_max) {
-    return unknown(facts.why_no_nvml());
+    return unknown(readings.why_no_nvml());
   }
   // nvml.h says that the widest link allows for the slot, but drivers often give the card's own.
-  const auto slot = slot_width(facts.system, gpu.pci_address);
+  const auto slot = slot_width(readings.system, gpu.pci_address);
   const int possible_width = std::min(*link.width_max, slot.value_or(*link.width_max));
   const bool slower = *link.generation < *link.generation_max;
   const bool narrower = *link.width < possible_width;
@@ -48,7 +48,7 @@ Outcome check_pcie_link(const Facts& facts, const worker::CudaDevice& gpu) {
     return unknown(fmt::format("{}, of {}; the slot may have no more lanes", now, best));
   }
   return broken(
-      SignKind::link_degraded,
+      EventKind::link_degraded,
       fmt::format("the link of device {} runs at {}{}, where the card and its slot allow {}",
                   gpu.device.index, now, condition->under_load ? " under load" : "", best));
 }

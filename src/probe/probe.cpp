@@ -5,46 +5,46 @@
 #include <algorithm>
 
 #include "model/text.hpp"
+#include "probe/check.hpp"
 #include "probe/gather.hpp"
 #include "probe/health.hpp"
-#include "probe/link.hpp"
 
 namespace gpudoctor::probe {
 namespace {
 
-bool hides(SignKind earlier, SignKind later) {
+bool hides(EventKind earlier, EventKind later) {
   // A machine without a GPU may lack the driver as well, and its user needs to hear both.
   const bool no_driver =
-      later == SignKind::driver_library_missing || later == SignKind::stub_library_loaded;
-  return earlier != SignKind::no_gpu_on_bus || !no_driver;
+      later == EventKind::driver_library_missing || later == EventKind::stub_library_loaded;
+  return earlier != EventKind::no_gpu_on_bus || !no_driver;
 }
 
 /// Collects checks, signs and failures in the order of the chain.
-class Ledger {
+class CheckResults {
  public:
   /// Links that each rest on the one before: only the first that is broken gives its signs.
-  void add_chain(std::vector<Link> links, std::optional<int> device = {}) {
-    std::optional<SignKind> first;
-    for (Link& link : links) {
-      auto& signs = link.outcome.signs;
-      std::erase_if(signs, [&](const Sign& sign) { return first && hides(*first, sign.kind); });
-      if (!first && !signs.empty()) first = signs.front().kind;
+  void add_chain(std::vector<NamedCheck> checks, std::optional<int> device = {}) {
+    std::optional<EventKind> first;
+    for (NamedCheck& link : checks) {
+      auto& events = link.outcome.events;
+      std::erase_if(events, [&](const Event& event) { return first && hides(*first, event.kind); });
+      if (!first && !events.empty()) first = events.front().kind;
       add(link, device);
     }
   }
 
-  void add(const Link& link, std::optional<int> device = {}) {
+  void add(const NamedCheck& link, std::optional<int> device = {}) {
     const std::string name = device ? fmt::format("device {}: {}", *device, link.name) : link.name;
     machine.checks.push_back({name, link.outcome.status, link.outcome.detail});
-    for (Sign sign : link.outcome.signs) {
-      if (device) sign.details["device"] = std::to_string(*device);
-      add(sign);
+    for (Event event : link.outcome.events) {
+      if (device) event.details["device"] = std::to_string(*device);
+      add(event);
     }
   }
 
-  void add(Sign sign) {
-    sign.order = ++order_;
-    process.signs.push_back(std::move(sign));
+  void add(Event event) {
+    event.order = ++order_;
+    process.events.push_back(std::move(event));
   }
 
   void add(Failure failure) {
@@ -59,86 +59,89 @@ class Ledger {
   std::uint64_t order_ = 0;
 };
 
-std::vector<Link> links_to_a_started_cuda(const Facts& facts) {
-  std::vector<Link> links = host_links(facts);
-  std::ranges::move(start_links(facts), std::back_inserter(links));
-  return links;
+std::vector<NamedCheck> checks_until_cuda_starts(const Readings& readings) {
+  std::vector<NamedCheck> checks = host_checks(readings);
+  std::ranges::move(start_checks(readings), std::back_inserter(checks));
+  return checks;
 }
 
-std::optional<std::uint64_t> free_bytes_of(const Facts& facts, const Device& device) {
-  const auto* use = facts.use_of(device);
+std::optional<std::uint64_t> free_bytes_of(const Readings& readings, const Device& device) {
+  const auto* use = readings.use_of(device);
   if (use != nullptr && use->free_bytes && use->mig_enabled != true) {
     return std::min(*use->free_bytes, device.memory_total_bytes);
   }
-  const auto* trial = find_by(facts.cuda.trials, device.index, &worker::Trial::device);
-  return trial != nullptr ? std::optional(trial->free_bytes) : std::nullopt;
+  const auto* self_test =
+      find_by(readings.cuda.self_tests, device.index, &worker::SelfTest::device);
+  return self_test != nullptr ? std::optional(self_test->free_bytes) : std::nullopt;
 }
 
-Device completed(const Facts& facts, Device device) {
-  device.memory_free_bytes = free_bytes_of(facts, device);
+Device completed(const Readings& readings, Device device) {
+  device.memory_free_bytes = free_bytes_of(readings, device);
   // WSL2 runs under the watchdog of Windows, whatever the attribute says.
-  device.watchdog = device.watchdog || facts.system.platform == Platform::wsl2;
-  device.driver_version = facts.module_version();
-  if (device.driver_version.empty()) device.driver_version = facts.library_version();
-  const int level = facts.cuda.library->cuda_version;
+  device.watchdog = device.watchdog || readings.system.platform == Platform::wsl2;
+  device.driver_version = readings.module_version();
+  if (device.driver_version.empty()) device.driver_version = readings.library_version();
+  const int level = readings.cuda.library->cuda_version;
   if (level > 0) device.cuda_version = format_cuda_version(level);
   return device;
 }
 
-Failure completed(const Facts& facts, const worker::FailedCall& failed) {
+Failure completed(const Readings& readings, const worker::FailedCall& failed) {
   Failure failure = failed.failure;
-  if (!failed.device && !facts.module_answered()) failure.driver_message = facts.log.adapter_failed;
+  if (!failed.device && !readings.module_answered())
+    failure.driver_message = readings.log.adapter_failed;
   const auto* gpu =
-      find_by(facts.devices, failed.device, [](const auto& each) { return each.device.index; });
+      find_by(readings.devices, failed.device, [](const auto& each) { return each.device.index; });
   if (gpu != nullptr && failure.code == cuda_error::out_of_memory) {
     failure.shortage = Shortage{.total_bytes = gpu->device.memory_total_bytes,
-                                .free_bytes = free_bytes_of(facts, gpu->device),
-                                .others_bytes = health_of(facts, *gpu).memory_used_bytes,
+                                .free_bytes = free_bytes_of(readings, gpu->device),
+                                .others_bytes = health_of(readings, *gpu).memory_used_bytes,
                                 .device = gpu->device.index};
   }
   return failure;
 }
 
-Ledger weigh(const Facts& facts) {
-  Ledger ledger;
-  ledger.process.cuda_started = facts.cuda_started();
-  ledger.add_chain(links_to_a_started_cuda(facts));
-  for (const auto& gpu : facts.devices) {
-    ledger.add_chain(device_links(facts, gpu.device), gpu.device.index);
+CheckResults run_checks(const Readings& readings) {
+  CheckResults results;
+  results.process.cuda_started = readings.cuda_started();
+  results.add_chain(checks_until_cuda_starts(readings));
+  for (const auto& gpu : readings.devices) {
+    results.add_chain(device_checks(readings, gpu.device), gpu.device.index);
   }
-  if (const auto& mishap = facts.cuda.mishap ? facts.cuda.mishap : facts.nvml.mishap) {
-    ledger.add(*mishap);
+  if (const auto& driver_failure = readings.cuda.driver_failure ? readings.cuda.driver_failure
+                                                                : readings.nvml.driver_failure) {
+    results.add(*driver_failure);
   }
-  for (const auto& gpu : facts.devices) {
-    ledger.machine.health.push_back(health_of(facts, gpu));
-    for (const Link& link : health_links(facts, gpu)) ledger.add(link, gpu.device.index);
+  for (const auto& gpu : readings.devices) {
+    results.machine.health.push_back(health_of(readings, gpu));
+    for (const NamedCheck& link : health_checks(readings, gpu)) results.add(link, gpu.device.index);
   }
-  ledger.add(kernel_log_link(facts));
+  results.add(kernel_log_check(readings));
 
-  auto failures = facts.cuda.failures;
+  auto failures = readings.cuda.failures;
   std::ranges::sort(failures, {}, &worker::FailedCall::device);
-  for (const auto& failed : failures) ledger.add(completed(facts, failed));
+  for (const auto& failed : failures) results.add(completed(readings, failed));
   // Last, because our kernel needs no toolkit: a newer one explains none of the failures above.
-  ledger.add(toolkit_link(facts));
-  return ledger;
+  results.add(toolkit_check(readings));
+  return results;
 }
 
 }  // namespace
 
 Result examine(const Options& options) {
-  const Facts facts = gather_facts(options);
-  Ledger ledger = weigh(facts);
+  const Readings readings = gather_readings(options);
+  CheckResults results = run_checks(readings);
 
-  Result result{.context_bytes = facts.cuda.context_bytes};
-  result.evidence.machine = std::move(ledger.machine);
-  result.evidence.processes.push_back(std::move(ledger.process));
-  for (const auto& gpu : facts.devices) {
-    result.evidence.devices.push_back(completed(facts, gpu.device));
-    result.usable = result.usable || facts.kernel_ran_correctly(gpu.device.index);
+  Result result{.context_bytes = readings.cuda.context_bytes};
+  result.evidence.machine = std::move(results.machine);
+  result.evidence.processes.push_back(std::move(results.process));
+  for (const auto& gpu : readings.devices) {
+    result.evidence.devices.push_back(completed(readings, gpu.device));
+    result.usable = result.usable || readings.kernel_ran_correctly(gpu.device.index);
   }
-  for (const auto& trial : facts.cuda.trials) {
-    if (trial.result.mismatches == 0) continue;
-    result.evidence.observations.comparisons.push_back(trial.result);
+  for (const auto& self_test : readings.cuda.self_tests) {
+    if (self_test.result.mismatches == 0) continue;
+    result.evidence.observations.comparisons.push_back(self_test.result);
   }
   return result;
 }

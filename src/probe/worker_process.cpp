@@ -70,7 +70,7 @@ void WorkerProcess::send(const worker::Request& request) {
 }
 
 bool WorkerProcess::finish_stage(std::chrono::milliseconds patience) {
-  while (!transcript_.mishap && transcript_.error.empty()) {
+  while (!results_.driver_failure && results_.error.empty()) {
     const auto line = next_line(patience);
     if (!line) break;
     const worker::Message message = worker::decode_message(*line);
@@ -84,7 +84,7 @@ std::optional<std::string> WorkerProcess::next_line(std::chrono::milliseconds pa
   while (unread_.find('\n') == std::string::npos) {
     pollfd readable{.fd = socket_.get(), .events = POLLIN};
     if (TEMP_FAILURE_RETRY(poll(&readable, 1, static_cast<int>(patience.count()))) == 0) {
-      note_mishap(SignKind::driver_call_hung,
+      note_mishap(EventKind::driver_call_hung,
                   "did not return within " + format_ms(static_cast<double>(patience.count())));
       return {};
     }
@@ -103,18 +103,18 @@ std::optional<std::string> WorkerProcess::next_line(std::chrono::milliseconds pa
 
 void WorkerProcess::note(const worker::Message& message) {
   if (message.call) note_call(*message.call);
-  if (message.library) transcript_.library = message.library;
-  if (message.device_count) transcript_.device_count = *message.device_count;
-  if (message.context_bytes) transcript_.context_bytes = message.context_bytes;
-  if (message.nvml) transcript_.nvml = *message.nvml;
-  if (message.holding) transcript_.holding = *message.holding;
-  if (message.error) transcript_.error = *message.error;
-  append(transcript_.failures, message.failed);
-  append(transcript_.devices, message.device);
-  append(transcript_.trials, message.trial);
-  append(transcript_.bandwidths, message.bandwidth);
-  append(transcript_.uses, message.use);
-  append(transcript_.conditions, message.condition);
+  if (message.library) results_.library = message.library;
+  if (message.device_count) results_.device_count = *message.device_count;
+  if (message.context_bytes) results_.context_bytes = message.context_bytes;
+  if (message.nvml) results_.nvml = *message.nvml;
+  if (message.holding) results_.holding = *message.holding;
+  if (message.error) results_.error = *message.error;
+  append(results_.failures, message.failed);
+  append(results_.devices, message.device);
+  append(results_.self_tests, message.self_test);
+  append(results_.bandwidths, message.bandwidth);
+  append(results_.uses, message.use);
+  append(results_.conditions, message.condition);
 }
 
 void WorkerProcess::note_call(const worker::Call& call) {
@@ -133,31 +133,31 @@ void WorkerProcess::note_call(const worker::Call& call) {
 void WorkerProcess::note_death() {
   const auto exit = child_->wait_until(supervisor::Clock::now() + 5s).value_or(ProgramExit{});
   if (exit.signal) {
-    note_mishap(SignKind::driver_call_crashed,
+    note_mishap(EventKind::driver_call_crashed,
                 fmt::format("ended in signal {} ({})", *exit.signal, strsignal(*exit.signal)));
     return;
   }
   const std::string status = exit.code ? fmt::format(" with status {}", *exit.code) : "";
   if (open_calls_.empty()) {
-    transcript_.error = "gpudoctor-worker ended early" + status;
+    results_.error = "gpudoctor-worker ended early" + status;
   } else {
-    note_mishap(SignKind::driver_call_crashed, "ended the process" + status);
+    note_mishap(EventKind::driver_call_crashed, "ended the process" + status);
   }
 }
 
-void WorkerProcess::note_mishap(SignKind kind, const std::string& what_happened) {
-  Sign sign{.kind = kind};
+void WorkerProcess::note_mishap(EventKind kind, const std::string& what_happened) {
+  Event event{.kind = kind};
   std::vector<std::string> calls;
   calls.reserve(open_calls_.size());
   for (const auto& [device, call] : open_calls_) calls.push_back(call + on_device(device));
   if (calls.empty()) calls.emplace_back("the process that uses the driver");
-  sign.seen = fmt::format("{} {}", fmt::join(calls, " or "), what_happened);
+  event.seen = fmt::format("{} {}", fmt::join(calls, " or "), what_happened);
   if (open_calls_.size() == 1) {
     const auto& [device, call] = *open_calls_.begin();
-    sign.details["call"] = call;
-    if (device) sign.details["device"] = std::to_string(*device);
+    event.details["call"] = call;
+    if (device) event.details["device"] = std::to_string(*device);
   }
-  transcript_.mishap = sign;
+  results_.driver_failure = event;
 }
 
 }  // namespace gpudoctor::probe

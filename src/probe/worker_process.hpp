@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "probe/transcript.hpp"
+#include "probe/worker_results.hpp"
 #include "supervisor/child.hpp"
 #include "supervisor/descriptor.hpp"
 
@@ -28,7 +28,7 @@ class WorkerProcess {
   /// Kills it, and waits until it has gone.
   void stop() { child_->kill(); }
 
-  [[nodiscard]] const Transcript& transcript() const { return transcript_; }
+  [[nodiscard]] const WorkerResults& results() const { return results_; }
   [[nodiscard]] pid_t pid() const { return child_->pid(); }
 
  private:
@@ -36,14 +36,14 @@ class WorkerProcess {
   void note(const worker::Message& message);
   void note_call(const worker::Call& call);
   void note_death();
-  void note_mishap(SignKind kind, const std::string& what_happened);
+  void note_mishap(EventKind kind, const std::string& what_happened);
 
   std::string job_;
   supervisor::Descriptor socket_;
   std::unique_ptr<supervisor::Child> child_;
   std::string unread_;
   std::map<std::optional<int>, std::string> open_calls_;  ///< by device
-  Transcript transcript_;
+  WorkerResults results_;
 };
 
 }  // namespace gpudoctor::probe

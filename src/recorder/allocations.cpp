@@ -48,7 +48,7 @@ void grow(channel::Usage& usage, std::uint64_t bytes) {
   usage.now.peak_bytes = std::max(usage.now.peak_bytes, usage.now.live_bytes);
   if (usage.kind == channel::MemoryKind::context) return;
   buffer_bytes += bytes;
-  auto& peak = shared().headroom.peak_buffer_bytes;
+  auto& peak = shared().free_memory.peak_buffer_bytes;
   peak = std::max(peak, buffer_bytes);
 }
 
@@ -105,7 +105,7 @@ bool driver_knows(CUdeviceptr address) {
                                                 CUdeviceptr address) {
   filter_slot(address) = 0;
   if (driver_knows(address)) return;
-  const channel::Incident incident = resolve_pointers(launch);
+  const channel::ResolvedLaunch incident = resolve_pointers(launch);
   const Lock lock(mutex);
   auto& stale = shared().stale;
   if (stale.size() < stale.capacity) stale.append(incident);
@@ -210,9 +210,9 @@ void visit_allocations(const Context& context, AllocationVisitor visit) {
   });
 }
 
-channel::Incident resolve_pointers(const channel::Launch& launch) {
+channel::ResolvedLaunch resolve_pointers(const channel::Launch& launch) {
   const Lock lock(mutex);
-  channel::Incident incident{.launch = launch};
+  channel::ResolvedLaunch incident{.launch = launch};
   std::size_t found = 0;
   for (std::uint32_t i = 0; i < launch.pointers.count; ++i) {
     auto buffer = buffer_at(launch.pointers.values[i], launch.number);

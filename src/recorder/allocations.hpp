@@ -44,7 +44,7 @@ void forget_allocations(const Context& context, AllocationVisitor before_each);
 void visit_allocations(const Context& context, AllocationVisitor visit);
 
 /// The launch with the buffers that its arguments pointed into when it was made.
-channel::Incident resolve_pointers(const channel::Launch& launch);
+channel::ResolvedLaunch resolve_pointers(const channel::Launch& launch);
 
 /// Notes a launch that is given the address of a freed buffer.
 void check_for_freed_arguments(const channel::Launch& launch);

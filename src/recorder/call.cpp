@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "recorder/driver_log.hpp"
-#include "recorder/headroom.hpp"
+#include "recorder/free_memory.hpp"
 
 namespace gpudoctor::recorder {
 

@@ -3,11 +3,11 @@
 #include "recorder/allocations.hpp"
 #include "recorder/call_stack.hpp"
 #include "recorder/devices.hpp"
+#include "recorder/free_memory.hpp"
 #include "recorder/guard.hpp"
-#include "recorder/headroom.hpp"
 #include "recorder/kernels.hpp"
+#include "recorder/poll_thread.hpp"
 #include "recorder/streams.hpp"
-#include "recorder/ticker.hpp"
 
 namespace gpudoctor::recorder {
 namespace {
@@ -33,9 +33,9 @@ bool is_a_device(CUdevice device) {
   return ok(driver.device_attribute(&value, CU_DEVICE_ATTRIBUTE_INTEGRATED, device));
 }
 
-std::uint64_t measure_cost(const Context& context, const Headroom& before) {
+std::uint64_t measure_cost(const Context& context, const FreeMemory& before) {
   if (is_simulated(context.device)) return session.settings.context_bytes;
-  const Headroom after = headroom(context.device);
+  const FreeMemory after = free_memory(context.device);
   if (before.known) return before.free - std::min(before.free, after.free);
   const std::uint64_t used = after.total - std::min(after.total, after.free);
   return used <= most_for_a_context || has_budget(context.device) ? used : 0;
@@ -46,7 +46,7 @@ CUresult make_context(Call& call, const CUcontext* made, CUdevice ordinal) {
   const Index device = device_index(ordinal);
   const std::uint64_t price = session.settings.context_bytes;
   Context* earlier = context_on(device);
-  const Headroom before = headroom(device);
+  const FreeMemory before = free_memory(device);
   const CUresult result = exceeds_budget(device, price) ? CUDA_ERROR_OUT_OF_MEMORY : call();
   if (result == CUDA_ERROR_OUT_OF_MEMORY) return call.failed(result, shortage(device, 0));
   if (!ok(result)) return result;
@@ -66,7 +66,7 @@ CUresult make_context(Call& call, const CUcontext* made, CUdevice ordinal) {
       earlier != nullptr && earlier->usage != 0 &&
       earlier->cost_bytes.compare_exchange_strong(unknown, context->cost_bytes))
     grow_usage(earlier->usage, earlier->cost_bytes);
-  sample_headroom(device, Sample::now);
+  sample_free_memory(device, Sample::now);
   return result;
 }
 
@@ -89,9 +89,9 @@ void context_ended(Context& context) {
 template <typename Test>
 CUresult end_context(Call& call, Context* context, bool last, Test ended) {
   if (context == nullptr) return call();
-  const TickerPause pause;
+  const PollPause pause;
   if (last) {
-    sample_headroom(context->device, Sample::if_changed);
+    sample_free_memory(context->device, Sample::if_changed);
     drain(context);
   } else {
     mark_all_streams();

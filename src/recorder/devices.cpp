@@ -59,7 +59,7 @@ Context* first_context(Test test) {
   // Pinning costs by the page, and only guard pages need the slack probes.
   const std::size_t size = session.settings.guard_alignment != 0 ? sizeof(channel::DevicePage)
                                                                  : static_cast<std::size_t>(4096);
-  static_assert(offsetof(channel::DevicePage, slack) <= 4096);
+  static_assert(offsetof(channel::DevicePage, alignment_padding) <= 4096);
   const ContextScope scope(context.handle);
   void* page = &page_of(context);
   const CUresult result = driver.register_host_memory(page, size, CU_MEMHOSTREGISTER_DEVICEMAP);

@@ -16,7 +16,7 @@ constinit bool named = false;
 
 void add_suspect(const Launch& launch) {
   auto& suspects = shared().suspects;
-  for (const channel::Incident& known : suspects.all()) {
+  for (const channel::ResolvedLaunch& known : suspects.all()) {
     const Launch& other = known.launch;
     const bool same_place = other.stack == launch.stack && other.pointers == launch.pointers;
     if (other.kernel == launch.kernel && same_place) return;
@@ -74,7 +74,7 @@ void keep_last_launches() {
   constexpr std::uint64_t after_the_suspect = 3;
   channel::Channel& channel = shared();
   std::uint64_t number = channel.launch_numbers;
-  for (const channel::Incident& suspect : channel.suspects.all())
+  for (const channel::ResolvedLaunch& suspect : channel.suspects.all())
     number = std::min(number, suspect.launch.number + after_the_suspect);
   auto& kept = channel.before_fault;
   for (; const auto launch = channel::find_launch(channel, number); --number) {

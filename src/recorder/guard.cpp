@@ -2,9 +2,9 @@
 
 #include <bit>
 
-#include "recorder/headroom.hpp"
+#include "recorder/alignment_padding.hpp"
+#include "recorder/free_memory.hpp"
 #include "recorder/mutex.hpp"
-#include "recorder/slack.hpp"
 
 namespace gpudoctor::recorder {
 namespace {
@@ -63,7 +63,7 @@ bool reserve_waste(const Allocation& allocation, const CUmemAllocationProp& prop
     if (!ok(driver.granularity(&granularity, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM)))
       return false;
     page = granularity;
-    most_waste = headroom(allocation.device).free / waste_divisor;
+    most_waste = free_memory(allocation.device).free / waste_divisor;
   }
   const std::uint64_t wasted = mapped_bytes(allocation) - allocation.bytes;
   if (buffers == most_buffers || waste + wasted > most_waste) return false;
@@ -101,7 +101,7 @@ bool place(Context& context, Allocation& allocation, const CUmemAllocationProp& 
       reserved + page + round_up(allocation.bytes, page) - aligned_bytes(allocation);
   allocation.guarded = true;
   grant_peers(allocation);
-  if (slack_of(allocation) != 0) paint_slack(context, allocation);
+  if (slack_of(allocation) != 0) paint_padding(context, allocation);
   return true;
 }
 
@@ -119,7 +119,7 @@ bool map_guarded(Context& context, Allocation& allocation) {
 
   channel::GuardCounts& counts = shared().guard;
   ++(allocation.guarded ? counts.guarded : counts.over_budget);
-  if (slack_of(allocation) != 0) ++counts.with_slack;
+  if (slack_of(allocation) != 0) ++counts.with_padding;
   return allocation.guarded;
 }
 

@@ -3,16 +3,16 @@
 #include <utility>
 
 #include "channel/progress.hpp"
+#include "recorder/alignment_padding.hpp"
 #include "recorder/allocations.hpp"
 #include "recorder/call_stack.hpp"
+#include "recorder/free_memory.hpp"
 #include "recorder/graphs.hpp"
 #include "recorder/hash_map.hpp"
-#include "recorder/headroom.hpp"
 #include "recorder/kernels.hpp"
+#include "recorder/poll_thread.hpp"
 #include "recorder/profile.hpp"
-#include "recorder/slack.hpp"
 #include "recorder/streams.hpp"
-#include "recorder/ticker.hpp"
 
 namespace gpudoctor::recorder {
 namespace {
@@ -111,8 +111,8 @@ void count(const Launch& launch) {
 }
 
 void follow_up(Stream& stream, const Launch& launch) {
-  const bool probed =
-      session.settings.guard_alignment != 0 && probe_slack(*stream.context, stream.handle, launch);
+  const bool probed = session.settings.guard_alignment != 0 &&
+                      queue_padding_checks(*stream.context, stream.handle, launch);
   // No other thread could queue a per-thread stream's breadcrumb later.
   const bool unreachable = stream.owner != 0 && !uses_dependent_launches();
   if (probed || unreachable || session.settings.pinpoint != 0) mark(stream);
@@ -153,7 +153,7 @@ CUresult launch_on(Stream& stream, Call& call, Launch& launch) {
 CUresult launch_followed(Call& call, CUstream handle, Launch& launch) {
   Stream* stream = is_capturing(handle) ? nullptr : lock_stream(handle);
   if (stream == nullptr) return call();
-  start_ticker();
+  start_poll_thread();
   const CUresult result = launch_on(*stream, call, launch);
   stream->mutex.unlock();
   return result;

@@ -1,12 +1,12 @@
 #include "recorder/memory_calls.hpp"
 
+#include "recorder/alignment_padding.hpp"
 #include "recorder/allocations.hpp"
 #include "recorder/call_stack.hpp"
+#include "recorder/free_memory.hpp"
 #include "recorder/guard.hpp"
 #include "recorder/hash_map.hpp"
-#include "recorder/headroom.hpp"
 #include "recorder/mutex.hpp"
-#include "recorder/slack.hpp"
 #include "recorder/streams.hpp"
 
 namespace gpudoctor::recorder {
@@ -43,7 +43,7 @@ void count(Allocation& allocation) {
   allocation.usage = static_cast<std::uint16_t>(
       add_usage(allocation.stack, allocation.device, allocation.kind, allocation.bytes));
   charge_budget(allocation.device, allocation.charge());
-  sample_headroom(allocation.device, Sample::if_changed, allocation.bytes);
+  sample_free_memory(allocation.device, Sample::if_changed, allocation.bytes);
   const bool can_be_guarded =
       allocation.kind == MemoryKind::plain || allocation.kind == MemoryKind::pitched;
   if (guarding() && !can_be_guarded) ++shared().guard.other_kinds;
@@ -69,7 +69,7 @@ CUresult allocate_as(Call& call, MemoryKind kind, CUdeviceptr* address, std::uin
 void uncount(const Allocation& allocation) {
   remove_allocation(allocation, capture_stack(0).index);
   refund_budget(allocation.device, allocation.charge());
-  sample_headroom(allocation.device, Sample::if_changed, allocation.bytes);
+  sample_free_memory(allocation.device, Sample::if_changed, allocation.bytes);
 }
 
 CUresult free_now(Call& call, CUdeviceptr address) {
@@ -79,7 +79,7 @@ CUresult free_now(Call& call, CUdeviceptr address) {
     // cuMemFree waits for the device; unmapping does not.
     const ContextScope scope(context_at(allocation->context).handle);
     if (const CUresult result = driver.synchronize_context(); !ok(result)) return result;
-    check_slack_probes();
+    read_padding_checks();
     unmap_guarded(*allocation);
     uncount(*allocation);
     return CUDA_SUCCESS;

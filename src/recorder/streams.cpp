@@ -1,9 +1,9 @@
 #include "recorder/streams.hpp"
 
 #include "channel/progress.hpp"
+#include "recorder/alignment_padding.hpp"
 #include "recorder/hash_map.hpp"
-#include "recorder/slack.hpp"
-#include "recorder/ticker.hpp"
+#include "recorder/poll_thread.hpp"
 
 namespace gpudoctor::recorder {
 namespace {
@@ -217,7 +217,7 @@ void drain(const Context* context) {
     if (!has_ended(stream) && context == nullptr) note_loss(channel::unfinished_at_exit);
     stream.mutex.unlock();
   }
-  check_slack_probes();
+  read_padding_checks();
 }
 
 void forget_streams(const Context& context) {
@@ -255,12 +255,12 @@ CUresult queue_work(Call& call, CUstream stream, bool delays) {
 CUresult wait_for_device(Call& call) {
   mark_all_streams();
   const CUresult result = call();
-  check_slack_probes();
+  read_padding_checks();
   return result;
 }
 
 CUresult begin_capture(Call& call) {
-  const TickerPause pause;
+  const PollPause pause;
   mark_all_streams();
   ++captures;
   const CUresult result = call();

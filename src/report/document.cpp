@@ -26,7 +26,7 @@ Tone tone_of_verdict(Verdict verdict, const Report& report) {
     return tone_of_finding(finding) != Tone::quiet;
   };
   const bool clean = std::ranges::none_of(own_findings(report), alarms) &&
-                     (!report.differences || report.differences->odd_ones.empty());
+                     (!report.differences || report.differences->outliers.empty());
   if (verdict == Verdict::passed && clean) return Tone::good;
   return verdict == Verdict::failed ? Tone::bad : Tone::warning;
 }
@@ -109,7 +109,7 @@ class Layout {
     add_table("Cured", finding_table(differences.cured, Tone::good));
     add_table("Unchanged", finding_table(differences.unchanged, Tone::plain));
     add_table("Changes", change_table(differences.changes));
-    add_table("Odd ones out", odd_one_table(differences.odd_ones));
+    add_table("Odd ones out", outlier_table(differences.outliers));
   }
 
   void add_machine(const Report& report) {

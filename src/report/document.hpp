@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "report/facts.hpp"
+#include "report/fields.hpp"
 #include "report/plot.hpp"
 #include "report/table.hpp"
 

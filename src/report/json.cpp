@@ -148,9 +148,9 @@ Json change_json(const Change& change) {
   return json;
 }
 
-Json odd_one_json(const OddOne& odd) {
-  Json json{{"topic", odd.topic}, {"machines", odd.machines}, {"value", odd.value}};
-  put_field(json, "usual", odd.usual);
+Json outlier_json(const Outlier& outlier) {
+  Json json{{"topic", outlier.topic}, {"machines", outlier.machines}, {"value", outlier.value}};
+  put_field(json, "usual", outlier.usual);
   return json;
 }
 
@@ -162,7 +162,7 @@ Json differences_json(const Differences& differences, const std::vector<Finding>
           {"unchanged", array_of(differences.unchanged, finding_json)},
           {"changes", array_of(differences.changes, change_json)},
           {"broken", differences.broken},
-          {"odd_ones", array_of(differences.odd_ones, odd_one_json)}};
+          {"odd_ones", array_of(differences.outliers, outlier_json)}};
 }
 
 }  // namespace

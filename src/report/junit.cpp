@@ -42,7 +42,7 @@ std::string for_xml(std::string text) {
 }
 
 Case finding_case(const Finding& finding, const Gate& gate) {
-  Page page({});
+  TextWriter page({});
   write_finding(page, finding);
   Case test{.name = joined({finding.id, finding.kernel}, ": "),
             .message = (finding.ignored ? "ignored: " : "") + claim_of(finding),
@@ -60,8 +60,9 @@ void add_differences(std::vector<Case>& cases, const Differences& differences, c
   }
   for (const std::string& name : differences.broken)
     cases.push_back({name, "failure", "It fails now, and did not before"});
-  for (const OddOne& odd : differences.odd_ones)
-    cases.push_back({"odd " + odd.topic, odd_ones_fail(gate) ? "failure" : "", describe(odd)});
+  for (const Outlier& outlier : differences.outliers)
+    cases.push_back(
+        {"odd " + outlier.topic, outliers_fail(gate) ? "failure" : "", describe(outlier)});
 }
 
 Suite command_suite(const Report& report, const Gate& gate) {
@@ -89,7 +90,7 @@ Suite scenario_suite(const Report& report, const ScenarioReport& scenario) {
   Suite suite{.name = scenario.name,
               .text = printable(joined({replay_notice(report), profile_notice(report)}, " "))};
   for (const VariantReport& variant : scenario.variants) {
-    Page page({});
+    TextWriter page({});
     write_variant(page, scenario, variant);
     const auto ms = variant.outcome.timings.wall_ms;
     Case test{variant.plan.name, "", variant.reason, page.text(), ms};

@@ -168,16 +168,17 @@ std::string describe(const Change& change) {
                      percent_of(change), change.over_threshold ? ", over the threshold" : "");
 }
 
-std::string machines_of(const OddOne& odd) {
+std::string machines_of(const Outlier& outlier) {
   constexpr std::ptrdiff_t most_named = 20;
-  if (std::ssize(odd.machines) <= most_named) return joined(odd.machines);
+  if (std::ssize(outlier.machines) <= most_named) return joined(outlier.machines);
   return fmt::format("{} and {} more",
-                     joined({odd.machines.begin(), odd.machines.begin() + most_named}),
-                     std::ssize(odd.machines) - most_named);
+                     joined({outlier.machines.begin(), outlier.machines.begin() + most_named}),
+                     std::ssize(outlier.machines) - most_named);
 }
 
-std::string describe(const OddOne& odd) {
-  return joined({fmt::format("{}: {}", machines_of(odd), odd.value), odd.usual}, "; most have ");
+std::string describe(const Outlier& outlier) {
+  return joined({fmt::format("{}: {}", machines_of(outlier), outlier.value), outlier.usual},
+                "; most have ");
 }
 
 }  // namespace gpudoctor::report

@@ -39,7 +39,7 @@ std::string figure_name(const Change& change);
 std::string amount_of(const Change& change, double value);
 std::string percent_of(const Change& change);
 std::string describe(const Change& change);
-std::string machines_of(const OddOne& odd);
-std::string describe(const OddOne& odd);
+std::string machines_of(const Outlier& outlier);
+std::string describe(const Outlier& outlier);
 
 }  // namespace gpudoctor::report

@@ -55,16 +55,16 @@ std::vector<Plot> sweep_plots(const SweepTable& sweep) {
       sweep.points, [](const SweepPoint& point) { return point.timings.kernel_ms.has_value(); });
   Plot time{
       timed ? "kernel time" : "time in all", sweep.parameter, {}, format_number, format_ms, true};
-  Plot headroom{"headroom", sweep.parameter, {}, format_number, format_size, true};
+  Plot free_memory{"headroom", sweep.parameter, {}, format_number, format_size, true};
   for (const SweepPoint& point : sweep.points) {
     // A time taken at a smaller size does not belong to this value.
     const auto kernel_ms = point.timings.projected ? std::nullopt : point.timings.kernel_ms;
     time.points.push_back(
         {point.value, drawable(timed ? kernel_ms : point.timings.wall_ms), point.failed});
-    headroom.points.push_back(
+    free_memory.points.push_back(
         {point.value, std::optional<double>(point.free_min_bytes), point.failed});
   }
-  std::vector plots{time, headroom};
+  std::vector plots{time, free_memory};
   std::erase_if(plots, [](const Plot& plot) {
     return plot.points.size() < 2 || std::ranges::none_of(plot.points, has_value);
   });

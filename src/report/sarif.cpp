@@ -5,7 +5,7 @@
 
 #include "model/json_fields.hpp"
 #include "model/text.hpp"
-#include "report/facts.hpp"
+#include "report/fields.hpp"
 #include "report/formats.hpp"
 #include "report/phrases.hpp"
 #include "report/summary.hpp"
@@ -163,9 +163,9 @@ class Run {
     }
     for (const std::string& name : differences.broken)
       add_failed_variant(name + " fails now, and did not before");
-    for (const OddOne& odd : differences.odd_ones) {
+    for (const Outlier& outlier : differences.outliers) {
       add_result("odd-one-out", "Some machines differ from the rest.", "warning",
-                 {fmt::format("{} of {}", odd.topic, describe(odd))});
+                 {fmt::format("{} of {}", outlier.topic, describe(outlier))});
     }
   }
 

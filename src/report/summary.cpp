@@ -75,10 +75,10 @@ std::string of_scenarios(const Report& report) {
 
 std::string of_machines(const Report& report) {
   const Differences& differences = *report.differences;
-  const std::string odd = differences.odd_ones.empty()
-                              ? "No odd one out"
-                              : counted(differences.odd_ones.size(), "difference");
-  return joined({fmt::format("{} among {}", odd, counted(differences.reports, "machine")),
+  const std::string outlier = differences.outliers.empty()
+                                  ? "No odd one out"
+                                  : counted(differences.outliers.size(), "difference");
+  return joined({fmt::format("{} among {}", outlier, counted(differences.reports, "machine")),
                  tally(report.outcome.findings)},
                 "; ");
 }

@@ -190,10 +190,11 @@ Table change_table(std::span<const Change> changes) {
   return without_empty_columns(std::move(table));
 }
 
-Table odd_one_table(std::span<const OddOne> odd_ones) {
+Table outlier_table(std::span<const Outlier> outliers) {
   Table table{{{"topic"}, {"machines"}, {"value"}, {"usual"}}};
-  for (const OddOne& odd : odd_ones)
-    table.rows.push_back({{odd.topic, machines_of(odd), odd.value, odd.usual}, Tone::warning});
+  for (const Outlier& outlier : outliers)
+    table.rows.push_back(
+        {{outlier.topic, machines_of(outlier), outlier.value, outlier.usual}, Tone::warning});
   return without_empty_columns(std::move(table));
 }
 

@@ -19,7 +19,7 @@ Table error_table(std::span<const CallError> errors);
 Table check_table(std::span<const Check> checks);
 Table launch_table(std::span<const RecentLaunch> launches);
 Table change_table(std::span<const Change> changes);
-Table odd_one_table(std::span<const OddOne> odd_ones);
+Table outlier_table(std::span<const Outlier> outliers);
 /// A variant beside its fix.
 Table fix_table(const VariantReport& before, const VariantReport& after);
 

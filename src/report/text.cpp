@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "model/text.hpp"
-#include "report/facts.hpp"
+#include "report/fields.hpp"
 #include "report/phrases.hpp"
 #include "report/plot.hpp"
 #include "report/summary.hpp"
@@ -11,9 +11,9 @@
 namespace gpudoctor::report {
 namespace {
 
-Ink finding_ink(const Finding& finding) {
-  if (finding.ignored || finding.severity == Severity::note) return Ink::bold;
-  return finding.severity == Severity::error ? Ink::red : Ink::yellow;
+Colour finding_colour(const Finding& finding) {
+  if (finding.ignored || finding.severity == Severity::note) return Colour::bold;
+  return finding.severity == Severity::error ? Colour::red : Colour::yellow;
 }
 
 bool is_alarm(const Finding& finding) {
@@ -25,42 +25,43 @@ bool plots_memory(const Finding& finding) {
 }
 
 /// The first word stands out.
-void write_notice(Page& page, std::string_view notice) {
+void write_notice(TextWriter& page, std::string_view notice) {
   if (notice.empty()) return;
   const std::size_t space = notice.find(' ');
-  page.line(Ink::bold, notice.substr(0, space), notice.substr(space), 0);
+  page.line(Colour::bold, notice.substr(0, space), notice.substr(space), 0);
   page.gap();
 }
 
-void write_preamble(Page& page, const Report& report) {
+void write_preamble(TextWriter& page, const Report& report) {
   for (const Finding& finding : report.why_replayed) write_finding(page, finding);
   write_notice(page, replay_notice(report));
   write_notice(page, profile_notice(report));
   // After a healthy run, nobody needs to be told what they have just typed.
   if (report.program.empty() || (report.source == Source::live && report.outcome.findings.empty()))
     return;
-  page.line(Ink::bold, "program: ", command_line(report.program), 2);
+  page.line(Colour::bold, "program: ", command_line(report.program), 2);
   page.gap();
 }
 
 }  // namespace
 
-void write_finding(Page& page, const Finding& finding, std::span<const std::string> verified) {
-  page.line(finding_ink(finding), title_of(finding), ": " + claim_of(finding), 2);
+void write_finding(TextWriter& page, const Finding& finding,
+                   std::span<const std::string> verified) {
+  page.line(finding_colour(finding), title_of(finding), ": " + claim_of(finding), 2);
   if (const std::string place = place_of(finding); !place.empty())
-    page.line(Ink::blue, "  --> ", place, 6);
+    page.line(Colour::blue, "  --> ", place, 6);
   for (const auto& [label, text] : facts_of(finding, verified))
-    page.row(label, text, label == "fix" || label == "verified" ? Ink::green : Ink::blue);
+    page.row(label, text, label == "fix" || label == "verified" ? Colour::green : Colour::blue);
   page.gap();
 }
 
-void write_history(Page& page, const Outcome& outcome) {
+void write_history(TextWriter& page, const Outcome& outcome) {
   if (std::ranges::none_of(outcome.findings, is_alarm)) return;
   // A single launch is in the finding already, and so is a kernel's full name.
   if (auto launches = outcome.last_launches; launches.size() > 1) {
     for (RecentLaunch& recent : launches)
       recent.launch.kernel = std::string(bare_name(recent.launch.kernel));
-    page.line(Ink::bold, "last launches", ", oldest first:", 0);
+    page.line(Colour::bold, "last launches", ", oldest first:", 0);
     page.table(launch_table(launches));
     page.gap();
   }
@@ -68,12 +69,12 @@ void write_history(Page& page, const Outcome& outcome) {
   if (!plot || std::ranges::any_of(outcome.findings, plots_memory)) return;
   // A line that is as good as flat tells nothing.
   if (std::ranges::min(plot->points, {}, &PlotPoint::y).y >= 0.9 * plot->highest()) return;
-  page.line(Ink::bold, "free memory: ", sparkline(*plot), 2);
+  page.line(Colour::bold, "free memory: ", sparkline(*plot), 2);
   page.gap();
 }
 
 std::string to_text(const Report& report, const TextStyle& style) {
-  Page page(style);
+  TextWriter page(style);
   write_preamble(page, report);
   if (report.differences) {
     write_differences(page, report);
@@ -82,12 +83,12 @@ std::string to_text(const Report& report, const TextStyle& style) {
     for (const Finding& finding : own_findings(report)) write_finding(page, finding);
     write_history(page, report.outcome);
     if (report.outcome.memory.budget_bytes)
-      page.line(Ink::bold, "memory: ", describe(report.outcome.memory), 2);
+      page.line(Colour::bold, "memory: ", describe(report.outcome.memory), 2);
     write_scenarios(page, report);
   }
   for (const std::string& caveat : report.outcome.caveats)
-    page.line(Ink::bold, "note: ", caveat, 2);
-  page.line(Ink::bold, "gpudoctor: ", conclusion(report), 0);
+    page.line(Colour::bold, "note: ", caveat, 2);
+  page.line(Colour::bold, "gpudoctor: ", conclusion(report), 0);
   return page.text();
 }
 

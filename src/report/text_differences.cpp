@@ -5,31 +5,32 @@
 namespace gpudoctor::report {
 namespace {
 
-void write_briefly(Page& page, std::string_view heading, std::span<const Finding> findings,
-                   Ink ink) {
+void write_briefly(TextWriter& page, std::string_view heading, std::span<const Finding> findings,
+                   Colour colour) {
   if (findings.empty()) return;
-  page.line(Ink::bold, heading, "", 0);
+  page.line(Colour::bold, heading, "", 0);
   for (const Finding& finding : findings)
-    page.line(ink, "   " + title_of(finding), ": " + claim_of(finding), 5);
+    page.line(colour, "   " + title_of(finding), ": " + claim_of(finding), 5);
   page.gap();
 }
 
 }  // namespace
 
-void write_differences(Page& page, const Report& report) {
+void write_differences(TextWriter& page, const Report& report) {
   const Differences& differences = *report.differences;
   if (!differences.of_machines && !report.outcome.findings.empty())
-    page.line(Ink::bold, "== New", "", 0);
+    page.line(Colour::bold, "== New", "", 0);
   for (const Finding& finding : report.outcome.findings) write_finding(page, finding);
-  write_briefly(page, "== Cured", differences.cured, Ink::green);
-  write_briefly(page, "== Unchanged", differences.unchanged, Ink::plain);
+  write_briefly(page, "== Cured", differences.cured, Colour::green);
+  write_briefly(page, "== Unchanged", differences.unchanged, Colour::plain);
   if (!differences.changes.empty()) {
-    page.line(Ink::bold, "== Changes", "", 0);
+    page.line(Colour::bold, "== Changes", "", 0);
     page.table(change_table(differences.changes));
     page.gap();
   }
-  if (!differences.odd_ones.empty()) page.line(Ink::bold, "== Odd ones out", "", 0);
-  for (const OddOne& odd : differences.odd_ones) page.row(odd.topic, describe(odd), Ink::yellow);
+  if (!differences.outliers.empty()) page.line(Colour::bold, "== Odd ones out", "", 0);
+  for (const Outlier& outlier : differences.outliers)
+    page.row(outlier.topic, describe(outlier), Colour::yellow);
   page.gap();
 }
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "report/facts.hpp"
+#include "report/fields.hpp"
 #include "report/phrases.hpp"
 #include "report/plot.hpp"
 #include "report/tables.hpp"
@@ -11,26 +11,26 @@
 namespace gpudoctor::report {
 namespace {
 
-void write_sweep(Page& page, const VariantReport& variant) {
+void write_sweep(TextWriter& page, const VariantReport& variant) {
   page.table(sweep_table(variant));
   page.gap();
   const std::vector<Plot> plots = sweep_plots(*variant.sweep);
   for (const Plot& plot : plots) page.row(plot.title, sparkline(plot));
   const bool fails = variant.sweep->first_failure() != nullptr;
   if (fails && !plots.empty()) page.row("failed", failure_marks(plots.front()));
-  page.row("sweep", describe(*variant.sweep), fails ? Ink::red : Ink::green);
+  page.row("sweep", describe(*variant.sweep), fails ? Colour::red : Colour::green);
   page.gap();
 }
 
 }  // namespace
 
-void write_variant(Page& page, const ScenarioReport& scenario, const VariantReport& variant) {
+void write_variant(TextWriter& page, const ScenarioReport& scenario, const VariantReport& variant) {
   const Outcome& outcome = variant.outcome;
-  const Ink ink = ink_of(tone_of(variant.status));
-  page.line(ink, fmt::format("{} [{}]", variant.plan.name, status_of(variant)),
+  const Colour colour = colour_of(tone_of(variant.status));
+  page.line(colour, fmt::format("{} [{}]", variant.plan.name, status_of(variant)),
             variant.plan.summary.empty() ? "" : " " + variant.plan.summary, 2);
   for (const auto& [label, text] : facts_of(variant))
-    page.row(label, text, label == "because" ? ink : Ink::blue);
+    page.row(label, text, label == "because" ? colour : Colour::blue);
   for (const std::string& caveat : outcome.caveats) page.row("note", caveat);
   page.gap();
   if (variant.sweep) write_sweep(page, variant);
@@ -40,9 +40,9 @@ void write_variant(Page& page, const ScenarioReport& scenario, const VariantRepo
   write_history(page, outcome);
 }
 
-void write_scenarios(Page& page, const Report& report) {
+void write_scenarios(TextWriter& page, const Report& report) {
   for (const ScenarioReport& scenario : report.scenarios) {
-    page.line(Ink::bold, "== " + scenario.name,
+    page.line(Colour::bold, "== " + scenario.name,
               scenario.summary.empty() ? "" : ": " + scenario.summary, 3);
     const char* label = "background";
     for (const std::string& paragraph : scenario.background)

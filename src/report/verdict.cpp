@@ -20,7 +20,7 @@ std::size_t count_variants(const Report& report, Status status) {
 bool differences_fail(const Differences& differences, const Gate& gate) {
   return !differences.broken.empty() ||
          std::ranges::any_of(differences.changes, &Change::over_threshold) ||
-         (!differences.odd_ones.empty() && odd_ones_fail(gate));
+         (!differences.outliers.empty() && outliers_fail(gate));
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ Verdict verdict_of(const Report& report, const Gate& gate) {
   return examined ? Verdict::passed : Verdict::not_examined;
 }
 
-bool odd_ones_fail(const Gate& gate) { return gate.fails({.severity = Severity::warning}); }
+bool outliers_fail(const Gate& gate) { return gate.fails({.severity = Severity::warning}); }
 
 bool program_failed(const Report& report) {
   const auto& exit = report.outcome.program_exit;

@@ -15,7 +15,7 @@ std::string_view to_string(Verdict verdict);
 Verdict verdict_of(const Report& report, const Gate& gate);
 
 /// An odd one out counts as a warning.
-bool odd_ones_fail(const Gate& gate);
+bool outliers_fail(const Gate& gate);
 /// `watch` passes on the program's status.
 bool program_failed(const Report& report);
 /// Empty when everything was examined.

@@ -2,42 +2,43 @@
 
 #include <cmath>
 
-#include "lone/contents.hpp"
-#include "lone/npy.hpp"
 #include "model/units.hpp"
 #include "scenario/section.hpp"
+#include "single_kernel/contents.hpp"
+#include "single_kernel/npy.hpp"
 
 namespace gpudoctor::scenario {
 namespace {
 
 using expression::evaluate;
 using expression::evaluate_count;
-using lone::Element;
+using single_kernel::Element;
 
-void check_count(const Kernel& kernel, const lone::Signature& signature) {
+void check_count(const Kernel& kernel, const single_kernel::Signature& signature) {
   if (!signature.parameters || signature.parameters->size() == kernel.arguments.size()) return;
   Strings types;
-  for (const lone::Parameter& parameter : *signature.parameters) types.push_back(parameter.type);
+  for (const single_kernel::Parameter& parameter : *signature.parameters)
+    types.push_back(parameter.type);
   throw UsageError(printable(fmt::format(
       "{} takes {} ({}), and is given {}", bare_name(signature.name),
       counted(types.size(), "argument"), fmt::join(types, ", "), kernel.arguments.size())));
 }
 
 /// Raw bytes can hold anything.
-bool agrees(const Element& stated, const lone::Parameter& parameter, bool is_buffer) {
+bool agrees(const Element& stated, const single_kernel::Parameter& parameter, bool is_buffer) {
   const Element* declared = parameter.element;
-  if (is_buffer &&
-      (declared == nullptr || declared->bytes == 1 || parameter.kind == lone::Parameter::either))
+  if (is_buffer && (declared == nullptr || declared->bytes == 1 ||
+                    parameter.kind == single_kernel::Parameter::either))
     return true;
   if (declared == nullptr) return false;
   if (parameter.sign_is_known) return &stated == declared;
   return stated.bytes == declared->bytes && stated.is_integer == declared->is_integer;
 }
 
-const Element& element_of(const StatedArgument& argument, const lone::Parameter* parameter,
+const Element& element_of(const StatedArgument& argument, const single_kernel::Parameter* parameter,
                           const Values& values) {
   const bool is_buffer = argument.value.empty();
-  const Element* stated = lone::element_named(argument.type);
+  const Element* stated = single_kernel::element_named(argument.type);
   if (parameter == nullptr) {
     if (stated == nullptr) throw UsageError("give its 'type'; the kernel's file does not say it");
     return *stated;
@@ -46,12 +47,12 @@ const Element& element_of(const StatedArgument& argument, const lone::Parameter*
     return UsageError(printable(
         fmt::format("the kernel takes {} for '{}': {}", parameter->type, argument.name, why)));
   };
-  if (!is_buffer && parameter->kind == lone::Parameter::pointer) {
+  if (!is_buffer && parameter->kind == single_kernel::Parameter::pointer) {
     if (evaluate(argument.value, values) != 0)
       throw refuse("give a 'count', or the value 0 for null");
-    return *lone::element_named("uint64");
+    return *single_kernel::element_named("uint64");
   }
-  if (parameter->kind == lone::Parameter::scalar) {
+  if (parameter->kind == single_kernel::Parameter::scalar) {
     if (is_buffer) throw refuse("give a 'value', not a buffer");
     if (parameter->element == nullptr && stated != nullptr) return *stated;  // an enumeration, say
     if (parameter->element == nullptr) throw refuse("give its 'type'; a struct needs a command");
@@ -62,7 +63,8 @@ const Element& element_of(const StatedArgument& argument, const lone::Parameter*
       throw refuse("the 'type' given is " + argument.type);
     return *stated;
   }
-  if (parameter->element == nullptr || (is_buffer && parameter->kind == lone::Parameter::either))
+  if (parameter->element == nullptr ||
+      (is_buffer && parameter->kind == single_kernel::Parameter::either))
     throw refuse("give the 'type' of its elements, such as float32");
   return *parameter->element;
 }
@@ -78,13 +80,14 @@ double scalar_value(const StatedArgument& argument, const Element& element, cons
                                          argument.name, value, element.name)));
 }
 
-std::optional<lone::Source> source_of(const std::optional<StatedValues>& stated,
-                                      const Scenario& scenario, const Element& element,
-                                      const Values& values) {
+std::optional<single_kernel::Source> source_of(const std::optional<StatedValues>& stated,
+                                               const Scenario& scenario, const Element& element,
+                                               const Values& values) {
   if (!stated || !stated->variant.empty()) return {};
-  if (!stated->file.empty()) return lone::Source{.npy_file = scenario.folder / stated->file};
-  if (!stated->random) return lone::Source{.formula = stated->formula};
-  const lone::RandomRange range{
+  if (!stated->file.empty())
+    return single_kernel::Source{.npy_file = scenario.folder / stated->file};
+  if (!stated->random) return single_kernel::Source{.formula = stated->formula};
+  const single_kernel::RandomRange range{
       evaluate((*stated->random)[0], values), evaluate((*stated->random)[1], values),
       stated->whole || element.is_integer, evaluate_count(stated->seed, values)};
   if (range.least > range.most || !element.holds(range.least) || !element.holds(range.most)) {
@@ -92,13 +95,14 @@ std::optional<lone::Source> source_of(const std::optional<StatedValues>& stated,
         fmt::format("the random range from {} to {} is backwards, or does not fit in {}",
                     range.least, range.most, element.name));
   }
-  return lone::Source{.random = range};
+  return single_kernel::Source{.random = range};
 }
 
-lone::Argument bind_argument(const StatedArgument& stated, const lone::Parameter* parameter,
-                             const Scenario& scenario, const Values& values) {
+single_kernel::Argument bind_argument(const StatedArgument& stated,
+                                      const single_kernel::Parameter* parameter,
+                                      const Scenario& scenario, const Values& values) {
   const Element& element = element_of(stated, parameter, values);
-  lone::Argument argument{
+  single_kernel::Argument argument{
       .name = stated.name, .type = std::string(element.name), .tolerance = stated.tolerance};
   if (!stated.value.empty()) {
     argument.value = scalar_value(stated, element, values);
@@ -109,7 +113,9 @@ lone::Argument bind_argument(const StatedArgument& stated, const lone::Parameter
   if (stated.count.empty()) {
     const bool filled_from_file = argument.fill && !argument.fill->npy_file.empty();
     argument.count =
-        lone::NpyFile((filled_from_file ? argument.fill : argument.check)->npy_file).layout().count;
+        single_kernel::NpyFile((filled_from_file ? argument.fill : argument.check)->npy_file)
+            .layout()
+            .count;
   } else {
     argument.count = evaluate_count(
         stated.count, values, static_cast<std::uint64_t>(exact_integer_limit) / element.bytes);
@@ -118,30 +124,31 @@ lone::Argument bind_argument(const StatedArgument& stated, const lone::Parameter
 }
 
 /// The ends are where a formula's mistakes show, and reading them costs nothing.
-void try_ends(const lone::Contents& contents, const lone::Argument& buffer) {
+void try_ends(const single_kernel::Contents& contents, const single_kernel::Argument& buffer) {
   contents(0);
   contents(buffer.count - 1);
 }
 
 }  // namespace
 
-lone::LaunchTask bind(const Scenario& scenario, const Kernel& kernel,
-                      const lone::Signature& signature, const Values& values) {
+single_kernel::LaunchTask bind(const Scenario& scenario, const Kernel& kernel,
+                               const single_kernel::Signature& signature, const Values& values) {
   const auto at = [&](const std::string& key, auto work) {
     return at_place(fmt::format("at {}/{}", kernel.place, key), work);
   };
   const auto size = [&](const char* key, const std::string& text) {
     return at(key, [&] { return evaluate_count(text, values, UINT32_MAX); });
   };
-  lone::LaunchTask task{
+  single_kernel::LaunchTask task{
       .symbol = signature.symbol,
       .shared_bytes = size("shared_bytes", kernel.shared_bytes),
       .opt_in = kernel.opt_in,
       .matches_signature = signature.parameters &&
                            std::ranges::all_of(*signature.parameters,
-                                               [](const lone::Parameter& parameter) {
+                                               [](const single_kernel::Parameter& parameter) {
                                                  return parameter.element != nullptr ||
-                                                        parameter.kind == lone::Parameter::pointer;
+                                                        parameter.kind ==
+                                                            single_kernel::Parameter::pointer;
                                                }),
       .values = values};
   for (std::size_t axis = 0; axis < task.grid.size(); ++axis) {
@@ -152,19 +159,20 @@ lone::LaunchTask bind(const Scenario& scenario, const Kernel& kernel,
 
   at("arguments", [&] { check_count(kernel, signature); });
   for (std::size_t i = 0; i < kernel.arguments.size(); ++i) {
-    const lone::Parameter* parameter = signature.parameters ? &(*signature.parameters)[i] : nullptr;
+    const single_kernel::Parameter* parameter =
+        signature.parameters ? &(*signature.parameters)[i] : nullptr;
     task.arguments.push_back(at(fmt::format("arguments/{}", i), [&] {
       return bind_argument(kernel.arguments[i], parameter, scenario, values);
     }));
   }
   for (const bool fills : {true, false}) {
     for (std::size_t i = 0; i < task.arguments.size(); ++i) {
-      const lone::Argument& buffer = task.arguments[i];
+      const single_kernel::Argument& buffer = task.arguments[i];
       if (buffer.count == 0 || !(fills ? buffer.fill : buffer.check)) continue;
       at(fmt::format("arguments/{}/{}", i, fills ? "fill" : "check"), [&] {
-        try_ends(
-            fills ? lone::initial_contents(task, buffer) : lone::expected_contents(task, buffer),
-            buffer);
+        try_ends(fills ? single_kernel::initial_contents(task, buffer)
+                       : single_kernel::expected_contents(task, buffer),
+                 buffer);
       });
     }
   }

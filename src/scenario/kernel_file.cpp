@@ -1,7 +1,7 @@
 #include "scenario/kernel_file.hpp"
 
-#include "lone/element.hpp"
 #include "scenario/section.hpp"
+#include "single_kernel/element.hpp"
 
 namespace gpudoctor::scenario {
 namespace {
@@ -42,9 +42,11 @@ std::optional<StatedValues> read_values(const Section& argument, const char* key
 std::string read_type(const Section& section) {
   auto type = section.optional<std::string>("type");
   if (type.empty()) return type;
-  if (const lone::Element* element = lone::element_named(type)) return std::string(element->name);
+  if (const single_kernel::Element* element = single_kernel::element_named(type))
+    return std::string(element->name);
   Strings known;
-  for (const lone::Element& element : lone::elements()) known.emplace_back(element.name);
+  for (const single_kernel::Element& element : single_kernel::elements())
+    known.emplace_back(element.name);
   section.refuse("type", unknown_name_message("type", type, known));
 }
 

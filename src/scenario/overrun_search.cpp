@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "lone/element.hpp"
 #include "model/units.hpp"
+#include "single_kernel/element.hpp"
 
 namespace gpudoctor::scenario {
 namespace {
@@ -13,25 +13,25 @@ constexpr int most_reruns = 64;
 constexpr std::uint64_t most_extra_bytes = 256 * mib;
 constexpr std::uint64_t widest_access = 16;
 
-std::uint64_t bytes_each(const lone::Argument& buffer) {
-  return lone::element_named(buffer.type)->bytes;
+std::uint64_t bytes_each(const single_kernel::Argument& buffer) {
+  return single_kernel::element_named(buffer.type)->bytes;
 }
 
 /// The least extra from `extra` up that leaves the buffer's start aligned for any access.
-std::uint64_t aligned(const lone::Argument& buffer, std::uint64_t extra) {
+std::uint64_t aligned(const single_kernel::Argument& buffer, std::uint64_t extra) {
   const std::uint64_t step = widest_access / bytes_each(buffer);
   return extra + (step - (buffer.count + extra) % step) % step;
 }
 
 class Search {
  public:
-  Search(const lone::LaunchTask& task, const std::function<Rerun(const Extras&)>& rerun)
+  Search(const single_kernel::LaunchTask& task, const std::function<Rerun(const Extras&)>& rerun)
       : rerun_(rerun) {
     double threads = 1;
     for (std::size_t axis = 0; axis < task.grid.size(); ++axis)
       threads *= static_cast<double>(task.grid.at(axis)) * static_cast<double>(task.block.at(axis));
     threads_ = static_cast<std::uint64_t>(std::min(threads, exact_integer_limit));
-    for (const lone::Argument& buffer : task.arguments) {
+    for (const single_kernel::Argument& buffer : task.arguments) {
       if (buffer.value || buffer.count == 0) continue;
       // Enough for a size in bytes that was meant in elements, and for every spare thread.
       const std::uint64_t wanted = std::max({8 * buffer.count, threads_, mib});
@@ -42,7 +42,7 @@ class Search {
 
   bool is_cured_by_room() { return !ample_.empty() && rerun_(ample_) == Rerun::clean; }
 
-  void measure(const lone::Argument& buffer) {
+  void measure(const single_kernel::Argument& buffer) {
     if (!ample_.contains(buffer.name)) return;
     // With one buffer, the run that faulted has shown this already.
     if (ample_.size() > 1 && attempt(buffer, 0).first != Rerun::overran) return;
@@ -67,7 +67,8 @@ class Search {
 
  private:
   /// With all other buffers long enough. Also gives the extra that was really tried.
-  std::pair<Rerun, std::uint64_t> attempt(const lone::Argument& buffer, std::uint64_t extra) {
+  std::pair<Rerun, std::uint64_t> attempt(const single_kernel::Argument& buffer,
+                                          std::uint64_t extra) {
     if (left_-- <= 0) return {Rerun::unclear, extra};
     Extras extras = ample_;
     extras[buffer.name] = extra;
@@ -85,11 +86,11 @@ class Search {
 
 }  // namespace
 
-void search_for_overruns(const lone::LaunchTask& task,
+void search_for_overruns(const single_kernel::LaunchTask& task,
                          const std::function<Rerun(const Extras&)>& rerun) {
   Search search(task, rerun);
   if (!search.is_cured_by_room()) return;
-  for (const lone::Argument& buffer : task.arguments) search.measure(buffer);
+  for (const single_kernel::Argument& buffer : task.arguments) search.measure(buffer);
 }
 
 }  // namespace gpudoctor::scenario

@@ -3,10 +3,10 @@
 #include <functional>
 #include <map>
 
-#include "lone/task.hpp"
+#include "single_kernel/task.hpp"
 
-// No driver call gives a fault's address. So a lone kernel that hit a guard page is run again with
-// longer buffers, to find which were too short and by how much. The rule reads those runs.
+// No driver call gives a fault's address. So a single kernel that hit a guard page is run again
+// with longer buffers, to find which were too short and by how much. The rule reads those runs.
 
 namespace gpudoctor::scenario {
 
@@ -19,7 +19,7 @@ enum class Rerun {
   unclear,
 };
 
-void search_for_overruns(const lone::LaunchTask& task,
+void search_for_overruns(const single_kernel::LaunchTask& task,
                          const std::function<Rerun(const Extras&)>& rerun);
 
 }  // namespace gpudoctor::scenario

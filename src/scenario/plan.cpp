@@ -43,7 +43,7 @@ class Planner {
   Planner(const Scenario& scenario, const Request& request, const Device* device)
       : scenario_(scenario),
         request_(request),
-        workshop_(architecture_of(device)),
+        compiler_(architecture_of(device)),
         // Without a device any plausible figures serve, since nothing will run.
         of_device_{{"multiprocessors",
                     device != nullptr ? static_cast<double>(device->multiprocessors) : 80},
@@ -106,23 +106,24 @@ class Planner {
     return points;
   }
 
-  LoneLaunch lone_launch(const Kernel& kernel, const Values& values) {
+  SingleKernelLaunch lone_launch(const Kernel& kernel, const Values& values) {
     auto built =
-        at_place("at " + kernel.place, [&] { return workshop_.build(scenario_, kernel, values); });
-    lone::LaunchTask task = bind(scenario_, kernel, built->signature, values);
+        at_place("at " + kernel.place, [&] { return compiler_.build(scenario_, kernel, values); });
+    single_kernel::LaunchTask task = bind(scenario_, kernel, built->signature, values);
     return {std::move(built), std::move(task)};
   }
 
-  Reference reference(const Point& point, const std::string& name, const lone::Argument& buffer) {
+  Reference reference(const Point& point, const std::string& name,
+                      const single_kernel::Argument& buffer) {
     Strings names;
     for (const Variant& variant : scenario_.variants) {
       if (variant.kernel) names.push_back(variant.name);
     }
-    require_known("lone kernel's variant", name, names);
+    require_known("single kernel's variant", name, names);
     const Variant& other = *std::ranges::find(scenario_.variants, name, &Variant::name);
     Reference found{name, buffer.name, lone_launch(*other.kernel, values_at(other, point.swept))};
     const bool matches =
-        std::ranges::any_of(found.launch.task.arguments, [&](const lone::Argument& twin) {
+        std::ranges::any_of(found.launch.task.arguments, [&](const single_kernel::Argument& twin) {
           return twin.name == buffer.name && twin.type == buffer.type && twin.count == buffer.count;
         });
     if (!matches && found.launch.kernel->lack.empty()) {
@@ -135,13 +136,14 @@ class Planner {
 
   void add_lone_launch(Point& point, const Variant& variant) {
     const Kernel& kernel = *variant.kernel;
-    point.lone = lone_launch(kernel, point.values);
-    for (std::size_t i = 0; i < point.lone->task.arguments.size(); ++i) {
+    point.single_kernel = lone_launch(kernel, point.values);
+    for (std::size_t i = 0; i < point.single_kernel->task.arguments.size(); ++i) {
       const auto& check = kernel.arguments[i].check;
       if (!check || check->variant.empty() || check->variant == variant.name) continue;
-      point.references.push_back(at_place(
-          fmt::format("at {}/arguments/{}/check", kernel.place, i),
-          [&] { return reference(point, check->variant, point.lone->task.arguments[i]); }));
+      point.references.push_back(
+          at_place(fmt::format("at {}/arguments/{}/check", kernel.place, i), [&] {
+            return reference(point, check->variant, point.single_kernel->task.arguments[i]);
+          }));
     }
   }
 
@@ -182,7 +184,7 @@ class Planner {
     for (const Values& swept : sweep_of(variant))
       planned.points.push_back(plan_point(variant, swept));
     const Point& last = planned.points.back();
-    if (last.lone) planned.plan.skipped = last.lone->kernel->lack;
+    if (last.single_kernel) planned.plan.skipped = last.single_kernel->kernel->lack;
     for (const Parameter& parameter : scenario_.parameters) {
       planned.plan.parameters[parameter.name] = last.values.at(parameter.name);
       if (parameter.assumed && !request_.set.contains(parameter.name))
@@ -193,7 +195,7 @@ class Planner {
 
   const Scenario& scenario_;
   const Request& request_;
-  Workshop workshop_;
+  KernelCompiler compiler_;
   Values of_device_;
 };
 

@@ -6,26 +6,26 @@
 #include <string>
 #include <vector>
 
-#include "lone/task.hpp"
 #include "model/recording.hpp"
+#include "scenario/kernel_compiler.hpp"
 #include "scenario/request.hpp"
-#include "scenario/workshop.hpp"
+#include "single_kernel/task.hpp"
 
 // Everything that can be refused is refused here, before anything runs.
 
 namespace gpudoctor::scenario {
 
-/// A lone kernel with all its sizes worked out.
-struct LoneLaunch {
+/// A single kernel with all its sizes worked out.
+struct SingleKernelLaunch {
   std::shared_ptr<const BuiltKernel> kernel;
-  lone::LaunchTask task;
+  single_kernel::LaunchTask task;
 };
 
 /// Another variant's launch, whose buffer of the same name is what `buffer` should hold.
 struct Reference {
   std::string variant;
   std::string buffer;
-  LoneLaunch launch;
+  SingleKernelLaunch launch;
 };
 
 /// One run of one program.
@@ -33,7 +33,7 @@ struct Point {
   Values values;
   Values swept;
   std::vector<std::string> command;
-  std::optional<LoneLaunch> lone;
+  std::optional<SingleKernelLaunch> single_kernel;
   std::vector<Reference> references;
 };
 
@@ -54,7 +54,7 @@ struct Plan {
 /// Refuses a parameter or a variant that none of the scenarios has.
 void check_names(std::span<const Scenario> scenarios, const Request& request);
 
-/// Compiles lone kernels for the device; with none, only to find mistakes. Leaves out the
+/// Compiles single kernels for the device; with none, only to find mistakes. Leaves out the
 /// scenarios that have none of the wanted variants. Throws UsageError.
 std::vector<Plan> make_plans(std::span<const Scenario> scenarios, const Request& request,
                              const Device* device);

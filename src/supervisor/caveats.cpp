@@ -58,7 +58,7 @@ std::vector<std::string> gaps_in(const channel::Channel& channel) {
       lost(channel, channel::lost_suspects) || channel.suspects.dropped != 0,
       "More launches were in flight than the recorder keeps; the list of suspects is incomplete.");
   gaps.add_if(
-      lost(channel, channel::lost_slack_probes),
+      lost(channel, channel::lost_padding_checks),
       "Some launches were not checked for small overruns, so a later one may be named instead.");
   gaps.add_if(channel.failures.dropped != 0,
               "There were more distinct errors than the recorder keeps; later ones are missing.");
@@ -70,7 +70,7 @@ std::vector<std::string> gaps_in(const channel::Channel& channel) {
   return gaps;
 }
 
-std::string slack_caveat(std::uint64_t alignment) {
+std::string padding_caveat(std::uint64_t alignment) {
   return fmt::format(
       "Where a buffer's size is no multiple of {0}, a read less than {0} bytes past its "
       "end is not seen; `watch --guard --guard-align 4` sees more.",
@@ -95,7 +95,7 @@ std::vector<std::string> caveats_of(const channel::Channel& channel, const Proce
   caveats.add_if(guard.other_kinds > 0,
                  fmt::format("Left unguarded, being managed, stream-ordered or mapped: {}.",
                              counted(guard.other_kinds, "buffer")));
-  caveats.add_if(guard.with_slack > 0, slack_caveat(guard.alignment));
+  caveats.add_if(guard.with_padding > 0, padding_caveat(guard.alignment));
   const bool pooled = std::ranges::any_of(process.memory.sites, [](const SiteUsage& usage) {
     return !usage.is_context() && !usage.site.pool.empty();
   });

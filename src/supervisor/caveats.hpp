@@ -18,7 +18,7 @@ namespace gpudoctor::supervisor {
 std::vector<std::string> gaps_in(const channel::Channel& channel);
 
 /// What guard pages miss in the bytes that align a buffer.
-std::string slack_caveat(std::uint64_t alignment);
+std::string padding_caveat(std::uint64_t alignment);
 
 std::vector<std::string> caveats_of(const channel::Channel& channel, const Process& process,
                                     bool ended);

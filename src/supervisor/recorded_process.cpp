@@ -66,15 +66,15 @@ void RecordedProcess::check_for_end() {
 void RecordedProcess::poll(Clock::time_point now) {
   if (ended_) return;
   // A dead process's last kernel must not go on being timed.
-  if (now - last_seen_alive_ > (stopwatch_.longest_unfinished_ms() > 0 ? 25ms : 1000ms)) {
+  if (now - last_seen_alive_ > (kernel_timer_.longest_unfinished_ms() > 0 ? 25ms : 1000ms)) {
     check_for_end();
     last_seen_alive_ = now;
   }
-  if (!faulted()) stopwatch_.poll(*channel_, now);
+  if (!faulted()) kernel_timer_.poll(*channel_, now);
 }
 
 double RecordedProcess::stuck_ms() const {
-  return ended_ || faulted() ? 0 : stopwatch_.longest_unfinished_ms();
+  return ended_ || faulted() ? 0 : kernel_timer_.longest_unfinished_ms();
 }
 
 }  // namespace gpudoctor::supervisor

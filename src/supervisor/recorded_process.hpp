@@ -4,7 +4,7 @@
 
 #include "channel/layout.hpp"
 #include "supervisor/descriptor.hpp"
-#include "supervisor/stopwatch.hpp"
+#include "supervisor/kernel_timer.hpp"
 
 namespace gpudoctor::supervisor {
 
@@ -27,7 +27,7 @@ class RecordedProcess {
   [[nodiscard]] pid_t pid() const { return pid_; }
   [[nodiscard]] bool ended() const { return ended_; }
   [[nodiscard]] const channel::Channel& channel() const { return *channel_; }
-  [[nodiscard]] const Stopwatch& stopwatch() const { return stopwatch_; }
+  [[nodiscard]] const KernelTimer& kernel_timer() const { return kernel_timer_; }
   /// How long its most overdue launch has run, unless it has ended or faulted.
   [[nodiscard]] double stuck_ms() const;
 
@@ -37,7 +37,7 @@ class RecordedProcess {
   pid_t pid_;
   std::uint64_t image_;
   const channel::Channel* channel_;
-  Stopwatch stopwatch_;
+  KernelTimer kernel_timer_;
   Clock::time_point last_seen_alive_ = Clock::now();
   bool ended_ = false;
 };

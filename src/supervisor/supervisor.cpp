@@ -53,16 +53,16 @@ std::string why_recorder_unusable(const std::filesystem::path& recorder) {
   return "";
 }
 
-channel::Settings settings_for(const Job& job, std::uint64_t socket) {
-  const DeviceLimits limits = job.profile ? job.profile->limits : DeviceLimits{};
+channel::Settings settings_for(const RunOptions& run, std::uint64_t socket) {
+  const DeviceLimits limits = run.profile ? run.profile->limits : DeviceLimits{};
   return {
       .socket = socket,
-      .guard_alignment = job.guard_alignment,
-      .pinpoint = job.pinpoint,
-      .budget_bytes = job.budget ? std::max<std::uint64_t>(job.budget->bytes, 1) : 0,
-      .simulated = job.budget && job.budget->simulated,
-      .context_bytes = job.context_bytes,
-      .padded_allocation = job.padded_allocation.value_or(0),
+      .guard_alignment = run.guard_alignment,
+      .pinpoint = run.pinpoint,
+      .budget_bytes = run.budget ? std::max<std::uint64_t>(run.budget->bytes, 1) : 0,
+      .simulated = run.budget && run.budget->simulated,
+      .context_bytes = run.context_bytes,
+      .padded_allocation = run.padded_allocation.value_or(0),
       .threads = limits.max_threads_per_block,
       .shared_bytes = std::max(limits.shared_bytes_per_block, limits.shared_bytes_per_block_opt_in),
       .registers = limits.registers_per_block,
@@ -78,29 +78,30 @@ channel::Settings settings_for(const Job& job, std::uint64_t socket) {
 
 class Supervisor::State {
  public:
-  explicit State(Job job) : job_(std::move(job)), settings_(settings_for(job_, listener_.name())) {
-    ChildOptions options{.command = job_.command,
-                         .environment = job_.environment,
-                         .owned = !job_.watched,
-                         .folder = job_.folder};
+  explicit State(RunOptions run)
+      : options_(std::move(run)), settings_(settings_for(options_, listener_.name())) {
+    ChildOptions options{.command = options_.command,
+                         .environment = options_.environment,
+                         .owned = !options_.watched,
+                         .folder = options_.folder};
     const auto recorder = Installation::of_this_program().recorder();
     unusable_ = why_recorder_unusable(recorder);
     if (unusable_.empty()) add_preload(options.environment, recorder);
     options.environment[channel::Settings::variable] = settings_.text().data();
-    job_.watched ? start_watched(options) : start_owned(options);
+    options_.watched ? start_watched(options) : start_owned(options);
   }
 
-  Event wait() {
+  Wakeup wait() {
     for (const auto tick = Clock::now() + 100ms; !exit_ && Clock::now() < tick;) {
       read_output(poll_ms);
-      if (signals_ && signals_->forward_to(child_->pid())) return Event::terminating;
+      if (signals_ && signals_->forward_to(child_->pid())) return Wakeup::terminating;
       check_child();
       follow_processes();
-      if (!exit_ && has_new_hang()) return Event::hang;
+      if (!exit_ && has_new_hang()) return Wakeup::hang;
     }
-    if (!exit_) return Event::tick;
+    if (!exit_) return Wakeup::tick;
     drain_output();
-    return Event::ended;
+    return Wakeup::ended;
   }
 
   Evidence evidence() {
@@ -108,17 +109,18 @@ class Supervisor::State {
                       .processes = ended_,
                       .exit = exit_,
                       .wall_ms = ms_between(started_, exit_ ? ended_at_ : Clock::now()),
-                      .budget = job_.budget,
-                      .profile = job_.profile,
-                      .hang_after_ms = job_.hang_after_ms,
-                      .pinpointed = job_.pinpoint,
-                      .padded_allocation = job_.padded_allocation};
-    const auto detail = job_.watched ? SiteDetail::suspicious : SiteDetail::all;
+                      .budget = options_.budget,
+                      .profile = options_.profile,
+                      .hang_after_ms = options_.hang_after_ms,
+                      .pinpointed = options_.pinpoint,
+                      .padded_allocation = options_.padded_allocation};
+    const auto detail = options_.watched ? SiteDetail::suspicious : SiteDetail::all;
     for (const auto& process : processes_) {
       process->check_for_end();
       evidence.processes.push_back(translate(*process, settings_, symbols_, detail));
       add_devices(evidence.devices, *process);
-      if (exit_ && job_.watched && !process->ended() && evidence.processes.back().launches > 0) {
+      if (exit_ && options_.watched && !process->ended() &&
+          evidence.processes.back().launches > 0) {
         evidence.not_examined =
             fmt::format("process {} uses the GPU and outlived the program, so its end was not seen",
                         process->pid());
@@ -134,7 +136,7 @@ class Supervisor::State {
   void start_watched(ChildOptions& options) {
     options.signal_mask = signals_.emplace().original_mask();
     std::optional<Relay> relay;
-    if (job_.capture) {
+    if (options_.capture) {
       options.output = relay.emplace().standard_output();
       options.error = relay->error_output();
     }
@@ -162,23 +164,24 @@ class Supervisor::State {
     const ssize_t size = read(output_.get(), block_.data(), block_.size());
     if (size <= 0) {
       output_.close();
-    } else if (job_.on_output) {
-      job_.on_output({block_.data(), static_cast<std::size_t>(size)});
+    } else if (options_.on_output) {
+      options_.on_output({block_.data(), static_cast<std::size_t>(size)});
     }
     return true;
   }
 
   void drain_output() {
-    if (job_.watched) Relay::request_end(output_);
+    if (options_.watched) Relay::request_end(output_);
     // The relay may be waiting for a pager. Our own program's pipe is only held by a stray child.
-    while (output_ && read_output(job_.watched ? -1 : 0)) {
+    while (output_ && read_output(options_.watched ? -1 : 0)) {
     }
   }
 
   void check_child() {
     exit_ = child_->poll();
     ended_at_ = Clock::now();
-    if (exit_ || !job_.deadline_ms || ms_between(started_, ended_at_) < *job_.deadline_ms) return;
+    if (exit_ || !options_.deadline_ms || ms_between(started_, ended_at_) < *options_.deadline_ms)
+      return;
     follow_processes();
     child_->kill();
     exit_ = {.signal = SIGKILL, .deadline_passed = true};
@@ -189,7 +192,7 @@ class Supervisor::State {
     const auto now = Clock::now();
     for (const auto& process : processes_) process->poll(now);
     // An ended process keeps its channel only until its evidence has been taken.
-    if (!job_.watched || exit_) return;
+    if (!options_.watched || exit_) return;
     std::erase_if(processes_, [&](const auto& process) {
       if (process->ended()) retire(*process);
       return process->ended();
@@ -216,8 +219,8 @@ class Supervisor::State {
 
   bool has_new_hang() {
     const bool stuck =
-        job_.hang_after_ms && std::ranges::any_of(processes_, [&](const auto& process) {
-          return process->stuck_ms() >= *job_.hang_after_ms && process->stuck_ms() > 0;
+        options_.hang_after_ms && std::ranges::any_of(processes_, [&](const auto& process) {
+          return process->stuck_ms() >= *options_.hang_after_ms && process->stuck_ms() > 0;
         });
     return !std::exchange(was_stuck_, stuck) && stuck;
   }
@@ -226,15 +229,15 @@ class Supervisor::State {
     if (!unusable_.empty()) return unusable_;
     if (!evidence.processes.empty())
       return "the program looked for the CUDA driver, but CUDA never started";
-    if (const auto why = why_not_preloadable(job_.command.front()); !why.empty()) {
-      return fmt::format("{} {}, so the recorder cannot be loaded into it", job_.command.front(),
-                         why);
+    if (const auto why = why_not_preloadable(options_.command.front()); !why.empty()) {
+      return fmt::format("{} {}, so the recorder cannot be loaded into it",
+                         options_.command.front(), why);
     }
     return "the program never reached for the CUDA driver, or did so where the recorder cannot "
            "follow (another container, a cleared environment, a low `ulimit -f`)";
   }
 
-  Job job_;
+  RunOptions options_;
   Listener listener_;
   channel::Settings settings_;
   std::string unusable_;
@@ -253,9 +256,9 @@ class Supervisor::State {
   std::vector<Device> devices_;
 };
 
-Supervisor::Supervisor(Job job) : state_(std::make_unique<State>(std::move(job))) {}
+Supervisor::Supervisor(RunOptions run) : state_(std::make_unique<State>(std::move(run))) {}
 Supervisor::~Supervisor() = default;
-Event Supervisor::wait() { return state_->wait(); }
+Wakeup Supervisor::wait() { return state_->wait(); }
 Evidence Supervisor::evidence() { return state_->evidence(); }
 
 }  // namespace gpudoctor::supervisor

@@ -13,7 +13,7 @@
 
 namespace gpudoctor::supervisor {
 
-struct Job {
+struct RunOptions {
   std::vector<std::string> command;
   std::map<std::string, std::string> environment;
   std::string folder;  ///< to start in; empty keeps ours
@@ -34,7 +34,7 @@ struct Job {
   std::optional<double> deadline_ms;
 };
 
-enum class Event {
+enum class Wakeup {
   tick,         ///< a tenth of a second has passed
   hang,         ///< a launch has just passed hang_after_ms
   terminating,  ///< we were asked to, and have passed that on
@@ -45,10 +45,10 @@ enum class Event {
 class Supervisor {
  public:
   /// Throws UsageError when the command cannot be started.
-  explicit Supervisor(Job job);
+  explicit Supervisor(RunOptions run);
   ~Supervisor();
 
-  Event wait();
+  Wakeup wait();
 
   /// All that is known so far.
   Evidence evidence();

@@ -56,7 +56,7 @@ class Translator {
     return found;
   }
 
-  Launch incident(const channel::Incident& raw) {
+  Launch incident(const channel::ResolvedLaunch& raw) {
     Launch found = launch(raw.launch);
     for (const channel::Buffer& buffer : raw.buffers) {
       if (buffer.number == 0) break;
@@ -98,7 +98,7 @@ class Translator {
     return found;
   }
 
-  SlowLaunch slow_launch(const Stopwatch::Reading& reading) {
+  SlowLaunch slow_launch(const KernelTimer::Reading& reading) {
     constexpr double nearly_all = 0.9;
     const Launch slow = launch(reading.launch);
     const std::string kernel = lower_case(slow.kernel);
@@ -134,10 +134,10 @@ class Translator {
   }
 
   /// Kernels that the executable set out to launch, and that the driver never heard more of.
-  std::vector<Sign> launches_never_made() {
+  std::vector<Event> launches_never_made() {
     constexpr int no_context = 201;  // which the runtime answers by making one
-    std::vector<Sign> signs;
-    if (channel_.kernels.dropped + channel_.names.dropped != 0) return signs;
+    std::vector<Event> events;
+    if (channel_.kernels.dropped + channel_.names.dropped != 0) return events;
     std::set<std::string> accounted_for;
     for (const channel::Kernel& kernel : channel_.kernels.all())
       accounted_for.insert(name(kernel.name));
@@ -155,8 +155,8 @@ class Translator {
       const Site place = site(lookup.stack, true, kernel);
       if (!place.api.starts_with("cudaLaunch")) continue;
       accounted_for.insert(name(lookup.name));
-      signs.push_back(
-          {.kind = SignKind::launch_never_made,
+      events.push_back(
+          {.kind = EventKind::launch_never_made,
            .seen = place.api + " looked the kernel up, and never passed it to the driver",
            .details = {{"kernel", kernel},
                        {"module", place.module},
@@ -165,20 +165,20 @@ class Translator {
                        {"line", std::to_string(place.line.value_or(0))}},
            .order = lookup.time_ns});
     }
-    return signs;
+    return events;
   }
 
   MemoryUse memory() {
-    const channel::Headroom& headroom = channel_.headroom;
-    MemoryUse use{.peak_bytes = headroom.peak_buffer_bytes,
+    const channel::FreeMemory& free_memory = channel_.free_memory;
+    MemoryUse use{.peak_bytes = free_memory.peak_buffer_bytes,
                   .sites = sites(&channel::Usage::now, false)};
-    if (headroom.total_bytes == 0) return use;
-    use.total_bytes = headroom.total_bytes;
-    use.free_at_first_context_bytes = headroom.first_free_bytes;
-    use.free_min_bytes = headroom.min_free_bytes;
-    for (const channel::MemorySample& sample : headroom.samples.all()) {
+    if (free_memory.total_bytes == 0) return use;
+    use.total_bytes = free_memory.total_bytes;
+    use.free_at_first_context_bytes = free_memory.first_free_bytes;
+    use.free_min_bytes = free_memory.min_free_bytes;
+    for (const channel::MemorySample& sample : free_memory.samples.all()) {
       use.free_bytes.push_back(sample.free_bytes);
-      const std::uint64_t us = (sample.time_ns - headroom.samples.items[0].time_ns) / 1000;
+      const std::uint64_t us = (sample.time_ns - free_memory.samples.items[0].time_ns) / 1000;
       use.sampled_at_ms.push_back(static_cast<double>(us) / 1000);
     }
     return use;
@@ -257,7 +257,7 @@ Process translate(const RecordedProcess& recorded, const channel::Settings& sett
                   .recorded = true,
                   .cuda_started = channel.cuda_started != 0 && channel.forked_after_init == 0,
                   .forked_after_init = channel.forked_after_init != 0,
-                  .signs = translator.launches_never_made(),
+                  .events = translator.launches_never_made(),
                   .launches = channel.accepted_launches,
                   .kernels = translator.kernels(),
                   .memory = translator.memory(),
@@ -272,7 +272,7 @@ Process translate(const RecordedProcess& recorded, const channel::Settings& sett
     process.suspects.push_back(translator.incident(suspect));
   for (const auto& stale : channel.stale.all())
     process.stale_launches.push_back(translator.incident(stale));
-  for (const auto& reading : recorded.stopwatch().readings())
+  for (const auto& reading : recorded.kernel_timer().readings())
     process.slow_launches.push_back(translator.slow_launch(reading));
   for (const auto& overrun : channel.overruns.all()) {
     const Launch launch = translator.incident(overrun);
@@ -280,8 +280,8 @@ Process translate(const RecordedProcess& recorded, const channel::Settings& sett
       process.overruns.push_back({launch, launch.buffers.front(), overrun.bytes_past_end});
   }
   if (settings.guard_alignment != 0) {
-    const auto& [guarded, over_budget, other_kinds, with_slack] = channel.guard;
-    process.guard = {guarded, over_budget, other_kinds, with_slack, settings.guard_alignment};
+    const auto& [guarded, over_budget, other_kinds, with_padding] = channel.guard;
+    process.guard = {guarded, over_budget, other_kinds, with_padding, settings.guard_alignment};
   }
   process.caveats = caveats_of(channel, process, recorded.ended());
   return process;

@@ -5,5 +5,5 @@ gpudoctor_library(worker_protocol
 
 gpudoctor_program(gpudoctor-worker
   SOURCES bandwidth.cpp context.cpp cuda_job.cpp hold_job.cpp main.cpp nvml_job.cpp nvml_reader.cpp
-          parent.cpp trial.cpp
+          parent.cpp self_test.cpp
   PRIVATE gpudoctor_driver gpudoctor_worker_protocol Threads::Threads)

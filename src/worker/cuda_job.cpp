@@ -9,7 +9,7 @@
 #include "worker/bandwidth.hpp"
 #include "worker/context.hpp"
 #include "worker/jobs.hpp"
-#include "worker/trial.hpp"
+#include "worker/self_test.hpp"
 
 namespace gpudoctor::worker {
 namespace {
@@ -91,7 +91,7 @@ void start(const CudaCalls& cuda) {
 
 void try_device(const CudaCalls& cuda, const Request& request, const NvmlReader* nvml) {
   const Context context(cuda);
-  cuda.parent.tell({.trial = run_trial(cuda)});
+  cuda.parent.tell({.self_test = run_self_test(cuda)});
   if (request.measure_context && cuda.device == request.devices.front()) {
     cuda.parent.tell({.context_bytes = measure_context(cuda)});
   }

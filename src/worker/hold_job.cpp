@@ -16,9 +16,9 @@ using namespace std::chrono_literals;
 constexpr std::uint64_t page = 2 * mib;
 
 /// Keeps a device's free memory at a chosen figure, with a stack of blocks.
-class Ballast {
+class HeldMemory {
  public:
-  explicit Ballast(const CudaCalls& cuda) : cuda_(cuda), context_(cuda) {}
+  explicit HeldMemory(const CudaCalls& cuda) : cuda_(cuda), context_(cuda) {}
 
   Holding leave_free(std::uint64_t wanted) {
     if (!context_) context_.emplace(cuda_);
@@ -118,11 +118,11 @@ void run_hold_job(const Parent& parent) {
     throw std::runtime_error("the device's compute mode would keep every other process out");
   }
 
-  Ballast ballast(cuda);
+  HeldMemory held(cuda);
   parent.tell({.holding = Holding{.free_bytes = cuda.free_bytes()}});
   parent.end_stage();
   while (const auto request = parent.next_request()) {
-    parent.tell({.holding = ballast.leave_free(request->leave_free_bytes)});
+    parent.tell({.holding = held.leave_free(request->leave_free_bytes)});
     parent.end_stage();
   }
 }

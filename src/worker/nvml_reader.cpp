@@ -114,12 +114,12 @@ void NvmlReader::read_tenants(const Gpu& gpu, const driver::Nvml::ProcessList& l
   processes.resize(code == NVML_SUCCESS ? count : 0);
   for (const auto& process : processes) {
     // A process that both computes and draws is in both lists.
-    if (std::ranges::count(use.tenants, process.pid, &Tenant::pid) > 0) continue;
-    Tenant tenant{.pid = process.pid, .name = process_name(process.pid)};
+    if (std::ranges::count(use.processes, process.pid, &GpuProcess::pid) > 0) continue;
+    GpuProcess gpu_process{.pid = process.pid, .name = process_name(process.pid)};
     if (process.usedGpuMemory != static_cast<unsigned long long>(NVML_VALUE_NOT_AVAILABLE)) {
-      tenant.bytes = process.usedGpuMemory;
+      gpu_process.bytes = process.usedGpuMemory;
     }
-    use.tenants.push_back(tenant);
+    use.processes.push_back(gpu_process);
   }
 }
 

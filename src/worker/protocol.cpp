@@ -14,13 +14,13 @@ GPUDOCTOR_JSON(CudaLibrary, key("path", v.path), key("real_path", v.real_path),
                key("error", v.error), key("cuda_version", v.cuda_version))
 GPUDOCTOR_JSON(CudaDevice, key("device", v.device), key("pci_address", v.pci_address),
                key("memory_peak_gb_per_s", v.memory_peak_gb_per_s))
-GPUDOCTOR_JSON(Trial, key("device", v.device), key("free_bytes", v.free_bytes),
+GPUDOCTOR_JSON(SelfTest, key("device", v.device), key("free_bytes", v.free_bytes),
                key("result", v.result))
 GPUDOCTOR_JSON(NvmlStatus, key("started", v.started), key("error", v.error),
                key("driver_version", v.driver_version), key("gpus", v.gpus),
                key("lost_gpus", v.lost_gpus))
 GPUDOCTOR_JSON(GpuUse, key("uuid", v.uuid), key("free_bytes", v.free_bytes),
-               key("used_bytes", v.used_bytes), key("tenants", v.tenants),
+               key("used_bytes", v.used_bytes), key("tenants", v.processes),
                key("drives_display", v.drives_display), key("mig_enabled", v.mig_enabled),
                key("mig_instances", v.mig_instances))
 GPUDOCTOR_JSON(PcieLink, key("generation", v.generation), key("generation_max", v.generation_max),
@@ -35,10 +35,11 @@ GPUDOCTOR_JSON(Bandwidth, key("device", v.device), key("memory_gb_per_s", v.memo
                key("host_link_gb_per_s", v.host_link_gb_per_s))
 GPUDOCTOR_JSON(Holding, key("free_bytes", v.free_bytes), key("held_bytes", v.held_bytes))
 GPUDOCTOR_JSON(Message, key("call", v.call), key("failed", v.failed), key("library", v.library),
-               key("device_count", v.device_count), key("device", v.device), key("trial", v.trial),
-               key("context_bytes", v.context_bytes), key("bandwidth", v.bandwidth),
-               key("nvml", v.nvml), key("use", v.use), key("condition", v.condition),
-               key("holding", v.holding), key("error", v.error), key("stage_done", v.stage_done))
+               key("device_count", v.device_count), key("device", v.device),
+               key("trial", v.self_test), key("context_bytes", v.context_bytes),
+               key("bandwidth", v.bandwidth), key("nvml", v.nvml), key("use", v.use),
+               key("condition", v.condition), key("holding", v.holding), key("error", v.error),
+               key("stage_done", v.stage_done))
 
 std::string encode(const Request& request) { return dump_json(request) + '\n'; }
 std::string encode(const Message& message) { return dump_json(message) + '\n'; }

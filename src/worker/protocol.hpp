@@ -48,7 +48,7 @@ struct CudaDevice {
 };
 
 /// A context and the checked kernel on one device.
-struct Trial {
+struct SelfTest {
   int device = 0;
   std::uint64_t free_bytes = 0;
   Comparison result;
@@ -66,7 +66,7 @@ struct GpuUse {
   std::string uuid;
   std::optional<std::uint64_t> free_bytes;
   std::optional<std::uint64_t> used_bytes;
-  std::vector<Tenant> tenants;
+  std::vector<GpuProcess> processes;
   std::optional<bool> drives_display;
   std::optional<bool> mig_enabled;
   std::optional<int> mig_instances;
@@ -111,7 +111,7 @@ struct Message {
   std::optional<CudaLibrary> library;
   std::optional<int> device_count;  ///< CUDA has started
   std::optional<CudaDevice> device;
-  std::optional<Trial> trial;
+  std::optional<SelfTest> self_test;
   std::optional<std::uint64_t> context_bytes;
   std::optional<Bandwidth> bandwidth;
   std::optional<NvmlStatus> nvml;

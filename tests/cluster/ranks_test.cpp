@@ -2,7 +2,7 @@
 
 #include "diagnosis/diagnose.hpp"
 #include "diagnosis/job.hpp"
-#include "trial/spoken_evidence.hpp"
+#include "runner/program_output.hpp"
 
 namespace gpudoctor {
 namespace {
@@ -14,13 +14,13 @@ using ::testing::Not;
 constexpr std::uint64_t noon = 1'700'000'000'000'000'000;
 constexpr std::uint64_t ms = 1'000'000;
 
-Evidence rank_run(int rank, std::vector<Failure> failures = {}, std::vector<Sign> signs = {}) {
+Evidence rank_run(int rank, std::vector<Failure> failures = {}, std::vector<Event> events = {}) {
   return {.processes = {{.id = {.pid = 7, .rank = rank, .host = "n" + std::to_string(rank)},
                          .job_size = 4,
                          .recorded = true,
                          .cuda_started = true,
                          .failures = std::move(failures),
-                         .signs = std::move(signs)}},
+                         .events = std::move(events)}},
           .exit = ProgramExit{.code = 1}};
 }
 
@@ -28,7 +28,7 @@ Failure failed(int code, std::uint64_t order) {
   return {.call = "cuCtxSynchronize", .code = code, .name = "E", .order = order};
 }
 
-Sign said(SignKind kind, std::uint64_t order) {
+Event said(EventKind kind, std::uint64_t order) {
   return {.kind = kind, .quote = Quote{1, "words"}, .order = order};
 }
 
@@ -67,11 +67,11 @@ TEST(Ranks, NoneIsFirstAmongRanksThatWereAllKilled) {
 }
 
 TEST(Ranks, TimeoutsPointToTheRankThatLeftOrIsSilent) {
-  const Sign timeout = said(SignKind::collective_timed_out, 20);
+  const Event timeout = said(EventKind::collective_timed_out, 20);
   std::vector runs{rank_run(0, {}, {timeout}), rank_run(1, {}, {timeout}),
                    rank_run(2, {}, {timeout}), rank_run(3)};
   EXPECT_THAT(errors_of(runs), ElementsAre(HasSubstr("rank 3 reported no timeout")));
-  runs[3] = rank_run(3, {}, {said(SignKind::exception_raised, 10)});
+  runs[3] = rank_run(3, {}, {said(EventKind::exception_raised, 10)});
   EXPECT_THAT(errors_of(runs), ElementsAre(HasSubstr("collective-timeout in rank 3")));
 }
 
@@ -86,8 +86,9 @@ TEST(Ranks, TheJobsLogDoesNotRepeatItsRecordings) {
 
 TEST(Ranks, RanksOfOtherMachinesKeepWhatTheySaid) {
   Evidence evidence;
-  const Sign sign = said(SignKind::collective_timed_out, 1);
-  trial::add_spoken_evidence(evidence, {{.signs = {sign}}, {.id = {.rank = 5}, .signs = {sign}}});
+  const Event event = said(EventKind::collective_timed_out, 1);
+  runner::add_program_output(evidence,
+                             {{.events = {event}}, {.id = {.rank = 5}, .events = {event}}});
   ASSERT_EQ(evidence.processes.size(), 2U);
   EXPECT_EQ(evidence.processes[1].id.rank, 5);
 }
@@ -95,7 +96,7 @@ TEST(Ranks, RanksOfOtherMachinesKeepWhatTheySaid) {
 TEST(Ranks, TheRollCallCostsNothingForAHugeJob) {
   std::vector runs{rank_run(1), rank_run(3)};
   for (Evidence& run : runs) run.processes[0].job_size = 2'000'000'000;
-  EXPECT_EQ(diagnosis::call_roll(runs).missing,
+  EXPECT_EQ(diagnosis::rank_coverage(runs).missing,
             "ranks 0, 2, 4-1999999999 of 2000000000 are missing");
 }
 

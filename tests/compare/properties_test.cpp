@@ -70,27 +70,27 @@ TEST_P(CompareProperty, NewOneWayIsCuredTheOther) {
   }
 }
 
-TEST_P(CompareProperty, TheOneThatWasChangedIsTheOddOne) {
+TEST_P(CompareProperty, TheOneThatWasChangedIsTheOutlier) {
   for (int round = 0; round < 30; ++round) {
     std::vector<NamedReport> fleet;
     for (std::size_t count = 3 + below(20); count-- > 0;) {
       DeviceHealth& health = fleet.emplace_back(machine(count)).report.machine->health[0];
       *health.memory_gb_per_s += static_cast<double>(below(10));
     }
-    EXPECT_TRUE(compare_machines(fleet).differences->odd_ones.empty());
-    Report& odd = fleet[below(fleet.size())].report;
+    EXPECT_TRUE(compare_machines(fleet).differences->outliers.empty());
+    Report& outlier = fleet[below(fleet.size())].report;
     const std::string topic =
         std::array{"driver", "devices", "memory", "link", "bandwidth", "health"}.at(below(6));
-    if (topic == "driver") odd.devices[0].driver_version = "2";
-    if (topic == "devices") odd.devices.clear();
-    if (topic == "memory") odd.devices[0].memory_total_bytes = 500;
-    if (topic == "link") odd.machine->health[0].pcie_generation = 3;
-    if (topic == "bandwidth") odd.machine->health[0].memory_gb_per_s = 60;
-    if (topic == "health") odd.machine->health[0].remapped_rows = 1;
-    const auto found = compare_machines(fleet).differences->odd_ones;
+    if (topic == "driver") outlier.devices[0].driver_version = "2";
+    if (topic == "devices") outlier.devices.clear();
+    if (topic == "memory") outlier.devices[0].memory_total_bytes = 500;
+    if (topic == "link") outlier.machine->health[0].pcie_generation = 3;
+    if (topic == "bandwidth") outlier.machine->health[0].memory_gb_per_s = 60;
+    if (topic == "health") outlier.machine->health[0].remapped_rows = 1;
+    const auto found = compare_machines(fleet).differences->outliers;
     ASSERT_EQ(found.size(), 1U) << topic;
     EXPECT_EQ(found[0].topic, topic);
-    EXPECT_EQ(found[0].machines, std::vector{odd.machine->host});
+    EXPECT_EQ(found[0].machines, std::vector{outlier.machine->host});
   }
 }
 

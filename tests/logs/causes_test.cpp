@@ -221,18 +221,18 @@ TEST(Ambiguity, AKillIsConfirmedOnlyWithItsReason) {
             Confidence::confirmed);
 }
 
-std::vector<Finding> findings_for(std::vector<Sign> signs) {
-  return diagnosis::diagnose(Evidence{.processes = {{.signs = std::move(signs)}}});
+std::vector<Finding> findings_for(std::vector<Event> events) {
+  return diagnosis::diagnose(Evidence{.processes = {{.events = std::move(events)}}});
 }
 
 TEST(SetUp, AnEmptyBusIsAClueToWhatHidesTheDriver) {
-  const std::pair<SignKind, const char*> cases[] = {
-      {SignKind::stub_library_loaded, "stub-library"},
-      {SignKind::container_without_gpu, "container-no-gpu"},
-      {SignKind::driver_library_missing, "no-driver"}};
+  const std::pair<EventKind, const char*> cases[] = {
+      {EventKind::stub_library_loaded, "stub-library"},
+      {EventKind::container_without_gpu, "container-no-gpu"},
+      {EventKind::driver_library_missing, "no-driver"}};
   for (const auto& [kind, id] : cases) {
     const auto findings =
-        findings_for({{.kind = SignKind::no_gpu_on_bus, .seen = "empty bus"}, {.kind = kind}});
+        findings_for({{.kind = EventKind::no_gpu_on_bus, .seen = "empty bus"}, {.kind = kind}});
     ASSERT_THAT(ids(findings, Severity::note), ElementsAre(id));
     EXPECT_THAT(evidence_of(findings[0]), HasSubstr("empty bus"));
   }
@@ -240,7 +240,7 @@ TEST(SetUp, AnEmptyBusIsAClueToWhatHidesTheDriver) {
 
 TEST(SetUp, ModprobeIsAdvisedOnlyWhereItCanHelp) {
   const auto fix_with = [](const std::string& detail) {
-    return findings_for({{.kind = SignKind::module_not_loaded, .details = {{detail, "yes"}}}})
+    return findings_for({{.kind = EventKind::module_not_loaded, .details = {{detail, "yes"}}}})
         .at(0)
         .fix;
   };

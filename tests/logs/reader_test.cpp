@@ -33,7 +33,7 @@ TEST(Patterns, AllCompileAndCanBeReached) {
                              &pattern.around, &pattern.upto, &pattern.also}) {
       for (const Regex& regex : *list) EXPECT_NO_THROW(std::ignore = regex.found_in(""));
     }
-    if (pattern.role == Role::failure || pattern.role == Role::sign) {
+    if (pattern.role == Role::failure || pattern.role == Role::event) {
       EXPECT_FALSE(pattern.find.empty());
     }
     if (const auto name = pattern.fixed.find("name"); name != pattern.fixed.end()) {
@@ -67,7 +67,7 @@ TEST(Patterns, EachFailureAndSignHasASample) {
     samples.push_back({.log = "CUDA error: " + std::string(error.text)});
   }
   for (const Pattern& pattern : PatternSet::built_in().all()) {
-    if (pattern.role != Role::failure && pattern.role != Role::sign) continue;
+    if (pattern.role != Role::failure && pattern.role != Role::event) continue;
     const auto fits = [&](const auto& sample) { return fits_a_line(pattern, sample.log); };
     EXPECT_TRUE(std::ranges::any_of(samples, fits)) << ::testing::PrintToString(pattern.find);
   }

@@ -13,9 +13,9 @@
 namespace gpudoctor {
 namespace {
 
-#define GPUDOCTOR_SIGN_KIND(name) SignKind::name,
-constexpr std::array sign_kinds{GPUDOCTOR_SIGN_KINDS(GPUDOCTOR_SIGN_KIND)};
-#undef GPUDOCTOR_SIGN_KIND
+#define GPUDOCTOR_EVENT_KIND(name) EventKind::name,
+constexpr std::array event_kinds{GPUDOCTOR_EVENT_KINDS(GPUDOCTOR_EVENT_KIND)};
+#undef GPUDOCTOR_EVENT_KIND
 
 /// Gives every member a value, however deep. Equal seeds give equal values.
 class Filler {
@@ -26,8 +26,8 @@ class Filler {
   void fill(Value& value) {
     if constexpr (std::is_same_v<Value, std::string>) {
       value = one_of(std::array{"", "plain", "context", "two\nlines", "\"\\\t", "grün", "// /*"});
-    } else if constexpr (std::is_same_v<Value, SignKind>) {
-      value = one_of(sign_kinds);
+    } else if constexpr (std::is_same_v<Value, EventKind>) {
+      value = one_of(event_kinds);
     } else if constexpr (std::is_enum_v<Value> || std::is_same_v<Value, bool>) {
       value = static_cast<Value>(chance_() % 2);
     } else if constexpr (std::is_arithmetic_v<Value>) {

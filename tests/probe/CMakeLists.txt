@@ -1,5 +1,5 @@
 gpudoctor_test(probe_test
-  SOURCES chain_test.cpp examine_test.cpp health_test.cpp holder_test.cpp made_up_machine.cpp
+  SOURCES chain_test.cpp examine_test.cpp health_test.cpp holder_test.cpp fake_machine.cpp
   LINK gpudoctor_probe gpudoctor_worker_protocol nvml_double_support)
 # The worker is looked for in ../bin from the running program.
 set_target_properties(probe_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include "made_up_machine.hpp"
+#include "fake_machine.hpp"
 #include "model/units.hpp"
 
 namespace gpudoctor::testing {
@@ -11,12 +11,12 @@ using namespace std::chrono_literals;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using enum SignKind;
+using enum EventKind;
 
 struct Case {
   std::string name;
-  void (*stage)(MadeUpMachine&);
-  std::vector<SignKind> signs;
+  void (*stage)(FakeMachine&);
+  std::vector<EventKind> events;
   std::string seen;
 };
 
@@ -292,17 +292,17 @@ std::vector<Case> working_machines() {
 class BrokenMachine : public ::testing::TestWithParam<Case> {};
 
 TEST_P(BrokenMachine, GivesTheFirstBrokenLinkBeforeTheFailure) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   GetParam().stage(machine);
   const auto result = machine.examine();
   EXPECT_FALSE(result.usable);
-  EXPECT_EQ(kinds_of(result), GetParam().signs) << all_seen(result);
+  EXPECT_EQ(kinds_of(result), GetParam().events) << all_seen(result);
   EXPECT_THAT(all_seen(result), HasSubstr(GetParam().seen));
 
   const Process& process = result.evidence.processes.at(0);
-  EXPECT_FALSE(process.signs.empty() && process.failures.empty());
+  EXPECT_FALSE(process.events.empty() && process.failures.empty());
   for (const Failure& failure : process.failures) {
-    for (const Sign& sign : process.signs) EXPECT_LT(sign.order, failure.order);
+    for (const Event& event : process.events) EXPECT_LT(event.order, failure.order);
   }
 }
 
@@ -314,7 +314,7 @@ INSTANTIATE_TEST_SUITE_P(Device, BrokenMachine, ::testing::ValuesIn(broken_devic
 class WorkingMachine : public ::testing::TestWithParam<Case> {};
 
 TEST_P(WorkingMachine, GivesNoSignAndFailsNoCheck) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   GetParam().stage(machine);
   const auto result = machine.examine();
   EXPECT_TRUE(result.usable);
@@ -331,7 +331,7 @@ INSTANTIATE_TEST_SUITE_P(All, WorkingMachine, ::testing::ValuesIn(working_machin
 
 TEST(Chain, NamesANodeThatTheUserMayNotOpen) {
   if (geteuid() == 0) GTEST_SKIP() << "root may open any file";
-  MadeUpMachine machine;
+  FakeMachine machine;
   std::filesystem::permissions(machine.path("dev/nvidia0"), std::filesystem::perms::owner_read);
   machine.refuse_cuda(100);
   machine.refuse_nvml(4);
@@ -341,7 +341,7 @@ TEST(Chain, NamesANodeThatTheUserMayNotOpen) {
 }
 
 TEST(Chain, WhatCannotBeReadIsUnknown) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.become_sandbox();
   machine.refuse_nvml(18);
   const auto result = machine.examine();
@@ -355,7 +355,7 @@ TEST(Chain, WhatCannotBeReadIsUnknown) {
 }
 
 TEST(Chain, Wsl2HasAWatchdogAndNoBus) {
-  const MadeUpMachine machine;
+  const FakeMachine machine;
   machine.become_wsl2();
   const auto result = machine.examine();
   EXPECT_TRUE(result.evidence.devices.at(0).watchdog);
@@ -365,14 +365,14 @@ TEST(Chain, Wsl2HasAWatchdogAndNoBus) {
 }
 
 TEST(Chain, ComparesTheToolkitOnThePathWithTheDriver) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.write("opt/env/bin/nvcc", "");
   machine.write("opt/env/targets/x86_64-linux/include/cuda.h", "#define CUDA_VERSION 13020\n");
   machine.set("PATH", "/opt/env/bin:/usr/bin");
   machine.set("CUDA_DOUBLE_VERSION", "12080");
   const auto result = machine.examine();
   ASSERT_THAT(kinds_of(result), ElementsAre(toolkit_newer_than_driver));
-  EXPECT_EQ(signs_of(result)[0].details, (Environment{{"toolkit", "13.2"}, {"driver", "12.8"}}));
+  EXPECT_EQ(events_of(result)[0].details, (Environment{{"toolkit", "13.2"}, {"driver", "12.8"}}));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "made_up_machine.hpp"
+#include "fake_machine.hpp"
 #include "model/units.hpp"
 #include "model/usage_error.hpp"
 
@@ -11,10 +11,10 @@ using namespace std::chrono_literals;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using enum SignKind;
+using enum EventKind;
 
 TEST(Examine, DescribesTheDevice) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.set("CUDA_DOUBLE_OTHERS_MIB", "1024");
   const auto result = machine.examine({.measure_context = true});
   const Device& device = result.evidence.devices.at(0);
@@ -33,7 +33,7 @@ TEST(Examine, DescribesTheDevice) {
 }
 
 TEST(Examine, NoRoomForASecondContextIsNoFailure) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.set("CUDA_DOUBLE_TOTAL_MIB", "800");
   const auto result = machine.examine({.measure_context = true});
   EXPECT_TRUE(result.usable);
@@ -42,7 +42,7 @@ TEST(Examine, NoRoomForASecondContextIsNoFailure) {
 }
 
 TEST(Examine, ExaminesEveryDeviceOrTheChosenOne) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.set("CUDA_DOUBLE_DEVICES", "4");
   EXPECT_EQ(check_named(machine.examine(), "device 3: kernel").status, CheckStatus::passed);
 
@@ -61,7 +61,7 @@ TEST(Examine, ExaminesEveryDeviceOrTheChosenOne) {
 }
 
 TEST(Examine, AWrongResultIsAComparison) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.set("CUDA_DOUBLE_WRONG_RESULTS", "1");
   const auto result = machine.examine();
   EXPECT_FALSE(result.usable);
@@ -71,7 +71,7 @@ TEST(Examine, AWrongResultIsAComparison) {
 }
 
 TEST(Examine, AHangNamesItsCallAndKeepsWhatCameBefore) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.set("CUDA_DOUBLE_HANG_IN", "cuCtxCreate");
   const auto result = machine.examine({.deadline = 4s});
   EXPECT_THAT(kinds_of(result), ElementsAre(driver_call_hung));
@@ -80,7 +80,7 @@ TEST(Examine, AHangNamesItsCallAndKeepsWhatCameBefore) {
 }
 
 TEST(Examine, CudaIsStillTriedWhenNvmlHangs) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.set("NVML_DOUBLE_HANG_IN", "nvmlInit");
   const auto result = machine.examine({.deadline = 4s});
   EXPECT_TRUE(result.usable);
@@ -88,7 +88,7 @@ TEST(Examine, CudaIsStillTriedWhenNvmlHangs) {
 }
 
 TEST(Examine, AMissingNodeIsNotBlamedForACrash) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.remove("dev/nvidia-uvm");
   machine.refuse_nvml(999);
   machine.set("CUDA_DOUBLE_CRASH_IN", "cuInit");

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "made_up_machine.hpp"
+#include "fake_machine.hpp"
 #include "model/units.hpp"
 #include "nvml_double/nvml_double.hpp"
+#include "probe/gpu_processes.hpp"
 #include "probe/health.hpp"
-#include "probe/tenants.hpp"
 
 namespace gpudoctor::testing {
 namespace {
@@ -14,10 +14,10 @@ using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using enum SignKind;
+using enum EventKind;
 
 TEST(Health, GivesASignForTroubleAndNoneForWhatIsNormal) {
-  const std::vector<std::pair<Environment, std::vector<SignKind>>> cases{
+  const std::vector<std::pair<Environment, std::vector<EventKind>>> cases{
       {{{"NVML_DOUBLE_ECC_ERRORS", "2"}}, {ecc_uncorrected}},
       {{{"NVML_DOUBLE_REMAPPED_ROWS", "3"}}, {}},
       {{{"NVML_DOUBLE_REMAP_FAILED", "1"}}, {row_remap_failed}},
@@ -36,17 +36,17 @@ TEST(Health, GivesASignForTroubleAndNoneForWhatIsNormal) {
       {{{"CUDA_DOUBLE_OTHERS_MIB", "60000"}}, {}}};
   for (const auto& [settings, expected] : cases) {
     SCOPED_TRACE(::testing::PrintToString(settings));
-    MadeUpMachine machine;
+    FakeMachine machine;
     for (const auto& [variable, value] : settings) machine.set(variable, value);
     const auto result = machine.examine();
     EXPECT_TRUE(result.usable);
     EXPECT_EQ(kinds_of(result), expected) << all_seen(result);
-    for (const Sign& sign : signs_of(result)) EXPECT_EQ(sign.details.at("device"), "0");
+    for (const Event& event : events_of(result)) EXPECT_EQ(event.details.at("device"), "0");
   }
 }
 
 TEST(Health, ANarrowOrUnknownSlotIsNoFault) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.set("NVML_DOUBLE_LINK_WIDTH", "8");
   for (const auto& [lanes, status] :
        {std::pair{8, CheckStatus::passed}, std::pair{255, CheckStatus::unknown}}) {
@@ -58,7 +58,7 @@ TEST(Health, ANarrowOrUnknownSlotIsNoFault) {
 }
 
 TEST(Health, AnUnsupportedQueryIsUnknown) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.set("NVML_DOUBLE_FAIL_IN", "nvmlDeviceGetTotalEccErrors:3");
   const auto result = machine.examine();
   EXPECT_EQ(check_named(result, "device 0: ECC").status, CheckStatus::unknown);
@@ -66,7 +66,7 @@ TEST(Health, AnUnsupportedQueryIsUnknown) {
 }
 
 TEST(Health, ALostGpuIsReportedBesideOneThatWorks) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.set("CUDA_DOUBLE_DEVICES", "2");
   machine.set("CUDA_VISIBLE_DEVICES", "0");
   machine.set("NVML_DOUBLE_LOST", "0");
@@ -78,7 +78,7 @@ TEST(Health, ALostGpuIsReportedBesideOneThatWorks) {
 TEST(Health, ListsTenantsWithCurrentAndOldNvml) {
   for (const std::string folder : {NVML_DOUBLE_DIR, OLD_NVML_DOUBLE_DIR}) {
     SCOPED_TRACE(folder);
-    MadeUpMachine machine;
+    FakeMachine machine;
     machine.set("LD_LIBRARY_PATH", folder + ":" DRIVER_DOUBLE_DIR);
     machine.set("CUDA_DOUBLE_OTHERS_MIB", "1000");
     machine.set("NVML_DOUBLE_TENANTS", "100");
@@ -89,15 +89,15 @@ TEST(Health, ListsTenantsWithCurrentAndOldNvml) {
     for (const DeviceHealth& health : {examined, probe::memory_in_use().at(0)}) {
       EXPECT_EQ(health.memory_used_bytes, 1000 * mib);
       EXPECT_EQ(health.drives_display, true);
-      ASSERT_EQ(health.tenants.size(), 100);
-      EXPECT_EQ(health.tenants[0].name, "python3");
-      EXPECT_EQ(health.tenants[0].bytes, 10 * mib);
+      ASSERT_EQ(health.processes.size(), 100);
+      EXPECT_EQ(health.processes[0].name, "python3");
+      EXPECT_EQ(health.processes[0].bytes, 10 * mib);
     }
   }
 }
 
 TEST(Health, NoTenantsAreKnownWithoutNvml) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.set("NVML_DOUBLE_CRASH_IN", "nvmlInit");
   EXPECT_THAT(probe::memory_in_use(), IsEmpty());
   machine.remove_libraries();
@@ -105,22 +105,22 @@ TEST(Health, NoTenantsAreKnownWithoutNvml) {
 }
 
 TEST(Health, KeepsRecentXidsOfOurGpusAndFoldsRepeats) {
-  const MadeUpMachine machine;
+  const FakeMachine machine;
   machine.log("NVRM: Xid (PCI:0000:01:00): 48, pid=1, name=old, An uncorrectable error", 30h);
   machine.log("NVRM: Xid (PCI:0000:02:00): 64, pid=1, name=elsewhere, Row Remapper Error", 1h);
   machine.log("NVRM: Xid (0000:01:00): 31, Ch 00000008, MMU Fault", 2h);
   machine.log("NVRM: Xid (PCI:0000:01:00 GPU-I:05): 31, pid=7, name=train, MMU Fault", 1h);
   const auto result = machine.examine();
   ASSERT_THAT(kinds_of(result), ElementsAre(xid));
-  const Sign& sign = signs_of(result)[0];
-  EXPECT_EQ(sign.count, 2);
-  EXPECT_EQ(sign.details.at("number"), "31");
-  EXPECT_EQ(sign.details.at("text"), "pid=7, name=train, MMU Fault");
-  EXPECT_NEAR(std::stod(sign.details.at("age_s")), 3600, 300);
+  const Event& event = events_of(result)[0];
+  EXPECT_EQ(event.count, 2);
+  EXPECT_EQ(event.details.at("number"), "31");
+  EXPECT_EQ(event.details.at("text"), "pid=7, name=train, MMU Fault");
+  EXPECT_NEAR(std::stod(event.details.at("age_s")), 3600, 300);
 }
 
 TEST(Bench, MeasuresBothRatesAndTheLinkUnderLoad) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.set("CUDA_DOUBLE_TOTAL_MIB", "660");
   machine.set("NVML_DOUBLE_LINK_GENERATION", "1");
   const auto result = machine.examine({.bench = true});
@@ -136,13 +136,13 @@ TEST(Bench, MeasuresBothRatesAndTheLinkUnderLoad) {
 std::vector<std::string> low_rates(double memory, double host_link, std::uint64_t used_bytes = 0) {
   const worker::CudaDevice gpu{.device = {.uuid = "GPU-1", .memory_total_bytes = 80 * gib},
                                .memory_peak_gb_per_s = 3352};
-  probe::Facts facts{.devices = {gpu}, .bench = true};
-  facts.cuda.bandwidths = {{.memory_gb_per_s = memory, .host_link_gb_per_s = host_link}};
-  facts.nvml.uses = {{.uuid = "GPU-1", .used_bytes = used_bytes}};
-  facts.nvml.conditions = {{.uuid = "GPU-1", .link = {5, 5, 16, 16}}};
+  probe::Readings readings{.devices = {gpu}, .bench = true};
+  readings.cuda.bandwidths = {{.memory_gb_per_s = memory, .host_link_gb_per_s = host_link}};
+  readings.nvml.uses = {{.uuid = "GPU-1", .used_bytes = used_bytes}};
+  readings.nvml.conditions = {{.uuid = "GPU-1", .link = {5, 5, 16, 16}}};
   std::vector<std::string> low;
-  for (const auto& link : probe::health_links(facts, gpu)) {
-    for (const Sign& sign : link.outcome.signs) low.push_back(sign.details.at("what"));
+  for (const auto& link : probe::health_checks(readings, gpu)) {
+    for (const Event& event : link.outcome.events) low.push_back(event.details.at("what"));
   }
   return low;
 }

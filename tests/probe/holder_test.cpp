@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "made_up_machine.hpp"
+#include "fake_machine.hpp"
 #include "model/units.hpp"
 #include "probe/memory_holder.hpp"
 #include "supervisor/descriptor.hpp"
@@ -17,7 +17,7 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
 TEST(MemoryHolder, LeavesWhatIsAskedUpwardsAndDownwards) {
-  const MadeUpMachine machine;
+  const FakeMachine machine;
   MemoryHolder holder(0);
   for (const std::uint64_t wanted : {8 * gib, 600 * mib, 601 * mib + 5, 40 * gib, 0 * mib, gib}) {
     holder.leave_free(wanted);
@@ -28,7 +28,7 @@ TEST(MemoryHolder, LeavesWhatIsAskedUpwardsAndDownwards) {
 }
 
 TEST(MemoryHolder, HoldsNothingWhenLessIsFree) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   machine.set("CUDA_DOUBLE_TOTAL_MIB", "4096");
   MemoryHolder holder(0);
   holder.leave_free(gib);
@@ -44,7 +44,7 @@ TEST(MemoryHolder, HoldsNothingWhenLessIsFree) {
 }
 
 TEST(MemoryHolder, SaysWhyItFailed) {
-  MadeUpMachine machine;
+  FakeMachine machine;
   EXPECT_THAT([] { const MemoryHolder holder(3); },
               ThrowsMessage<std::runtime_error>(HasSubstr("CUDA_ERROR_INVALID_DEVICE")));
 
@@ -61,13 +61,13 @@ TEST(MemoryHolder, SaysWhyItFailed) {
 }
 
 TEST(MemoryHolder, IsGoneAfterItsDestructor) {
-  const MadeUpMachine machine;
+  const FakeMachine machine;
   const auto pid = static_cast<pid_t>(MemoryHolder(0).pid());
   EXPECT_EQ(getpgid(pid), -1);
 }
 
 TEST(MemoryHolder, EndsWhenItsOwnerIsKilled) {
-  const MadeUpMachine machine;
+  const FakeMachine machine;
   // The orphan becomes our child, so its end can be waited for.
   ASSERT_EQ(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
   supervisor::Pipe pipe = supervisor::make_pipe();

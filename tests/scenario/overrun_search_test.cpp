@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "diagnosis/lengthening.hpp"
+#include "diagnosis/padding_results.hpp"
 
 namespace gpudoctor::scenario {
 namespace {
@@ -13,7 +13,7 @@ using Range = std::pair<std::uint64_t, std::uint64_t>;
 class MadeUpKernel {
  public:
   explicit MadeUpKernel(const Extras& missing, bool reads_four_at_once = false) : runs_(1) {
-    lone::LaunchTask task{.grid = {4, 1, 1}, .block = {256, 1, 1}};
+    single_kernel::LaunchTask task{.grid = {4, 1, 1}, .block = {256, 1, 1}};
     for (const auto& [name, lacking] : missing)
       task.arguments.push_back({.name = name, .type = "float32", .count = 1000});
     search_for_overruns(task, [&](const Extras& extras) {
@@ -32,8 +32,8 @@ class MadeUpKernel {
     });
   }
 
-  [[nodiscard]] diagnosis::Lengthening verdict() const {
-    return diagnosis::Lengthening(diagnosis::Inquiry(runs_, runs_.front(), process_));
+  [[nodiscard]] diagnosis::PaddingResults verdict() const {
+    return diagnosis::PaddingResults(diagnosis::ProcessScope(runs_, runs_.front(), process_));
   }
   [[nodiscard]] Range missing(const std::string& name) const {
     const auto found = verdict().missing_from(name);

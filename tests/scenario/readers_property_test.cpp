@@ -2,11 +2,11 @@
 #include <rapidcheck.h>
 
 #include "../logs/seed.hpp"
-#include "lone/npy.hpp"
-#include "lone/signature.hpp"
 #include "model/usage_error.hpp"
 #include "npy_text.hpp"
 #include "scenario/scenario.hpp"
+#include "single_kernel/npy.hpp"
+#include "single_kernel/signature.hpp"
 #include "support/command.hpp"
 
 // Whatever is done to a good file, its reader gives a result or a UsageError.
@@ -45,20 +45,22 @@ TEST(ReaderProperty, ScenarioFile) {
 }
 
 TEST(ReaderProperty, KernelSource) {
-  survives_damage(
-      read_file(source_root() / "docs/examples/replicas.cu"),
-      [](const std::string& text) { lone::choose_kernel(lone::kernels_in_source(text), ""); });
+  survives_damage(read_file(source_root() / "docs/examples/replicas.cu"),
+                  [](const std::string& text) {
+                    single_kernel::choose_kernel(single_kernel::kernels_in_source(text), "");
+                  });
 }
 
 TEST(ReaderProperty, Ptx) {
-  survives_damage(
-      ".entry a(.param .u64 p, .param .b8 q[4]) { ret; } .entry _Z1bPfi() {}",
-      [](const std::string& text) { lone::choose_kernel(lone::kernels_in_ptx(text), "a"); });
+  survives_damage(".entry a(.param .u64 p, .param .b8 q[4]) { ret; } .entry _Z1bPfi() {}",
+                  [](const std::string& text) {
+                    single_kernel::choose_kernel(single_kernel::kernels_in_ptx(text), "a");
+                  });
 }
 
 TEST(ReaderProperty, NpyNeverPromisesMoreThanItHolds) {
   survives_damage(npy_text("<f8", "(3, 2)", 48), [](const std::string& text) {
-    const lone::NpyLayout layout = lone::parse_npy(text);
+    const single_kernel::NpyLayout layout = single_kernel::parse_npy(text);
     EXPECT_LE(layout.data_offset + layout.count * layout.element->bytes, text.size());
   });
 }

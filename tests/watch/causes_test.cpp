@@ -104,11 +104,11 @@ std::vector<Case> refusals() {
 std::vector<Case> shortages() {
   // A GPU with a display gets a simulated budget; the double shares no memory between processes.
   const Environment display{{"CUDA_DOUBLE_WATCHDOG", "1"}};
-  const Environment tenant{{"CUDA_DOUBLE_OTHERS_MIB", "61440"}};
+  const Environment gpu_process{{"CUDA_DOUBLE_OTHERS_MIB", "61440"}};
   return {
       {"request-100-gib", "out-of-memory", "", {"100 GiB", "80"}},
-      {"request-100-gib", "out-of-memory", "", {}, {}, tenant},
-      {"request-30-gib", "memory-held-by-others", "", {"60"}, {}, tenant},
+      {"request-100-gib", "out-of-memory", "", {}, {}, gpu_process},
+      {"request-30-gib", "memory-held-by-others", "", {"60"}, {}, gpu_process},
       {"request-30-gib", "out-of-memory", "", {"simulated"}, {"--free-memory", "4GiB"}, display},
       {"request-negative", "allocation-size-overflow"},
       {"leak", "memory-leak", "", {"77"}},

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "diagnosis/clues.hpp"
-#include "diagnosis/ledger.hpp"
+#include "diagnosis/memory_breakdown.hpp"
 #include "diagnosis/rules.hpp"
 #include "model/units.hpp"
 
@@ -13,13 +13,13 @@ constexpr std::uint64_t absurd_bytes = std::uint64_t{1} << 56;
 
 }  // namespace
 
-void allocation_size_overflow(Inquiry& inquiry) {
-  const auto exhaustion = find_exhaustion(inquiry);
+void allocation_size_overflow(ProcessScope& scope) {
+  const auto exhaustion = find_exhaustion(scope);
   if (!exhaustion || exhaustion->figures.requested_bytes < absurd_bytes) return;
   const std::uint64_t requested = *exhaustion->figures.requested_bytes;
   const auto as_signed = static_cast<std::int64_t>(requested);
   report_exhaustion(
-      inquiry, *exhaustion,
+      scope, *exhaustion,
       {.confidence = as_signed < 0 ? Confidence::confirmed : Confidence::likely,
        .summary = fmt::format("a request for {} is no real size: an integer overflowed",
                               format_bytes(requested)),

@@ -6,13 +6,13 @@
 
 namespace gpudoctor::diagnosis {
 
-void block_limit(Inquiry& inquiry) {
+void block_limit(ProcessScope& scope) {
   static constexpr const char* fix =
       "Use a smaller block, such as 256 threads, and more blocks. Check that grid and "
       "block are not swapped: the order is <<<grid, block>>>.";
-  report_stated_limit(inquiry, "block", fix);
+  report_stated_limit(scope, "block", fix);
   check_refused_launches(
-      inquiry, [](const Launch& launch, const DeviceLimits& limits) -> std::optional<Finding> {
+      scope, [](const Launch& launch, const DeviceLimits& limits) -> std::optional<Finding> {
         const auto axis = axis_over_limit(launch.block, limits.max_block);
         const bool too_many = volume(launch.block) > limits.max_threads_per_block;
         if (!axis && !too_many) return {};

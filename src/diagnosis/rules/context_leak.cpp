@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "diagnosis/clues.hpp"
-#include "diagnosis/ledger.hpp"
+#include "diagnosis/memory_breakdown.hpp"
 #include "diagnosis/rules.hpp"
 #include "model/units.hpp"
 
@@ -46,16 +46,16 @@ Clue buffers_ruled_out(const MemoryUse& memory) {
 
 }  // namespace
 
-void context_leak(Inquiry& inquiry) {
-  const MemoryUse& memory = inquiry.process.memory;
-  auto exhaustion = find_exhaustion(inquiry);
+void context_leak(ProcessScope& scope) {
+  const MemoryUse& memory = scope.process.memory;
+  auto exhaustion = find_exhaustion(scope);
   if (exhaustion && exhaustion->figures.sites.empty()) exhaustion.reset();
   const SiteUsage* leak = exhaustion ? leaking_site(exhaustion->figures.sites, true) : nullptr;
   // The contexts are the cause only where they outweigh the buffers.
   if (leak == nullptr || leak->live_bytes < buffer_bytes(exhaustion->figures.sites)) {
     exhaustion.reset();
     // While a program runs, it may yet destroy them.
-    leak = inquiry.run.exit ? leaking_site(memory.sites, false) : nullptr;
+    leak = scope.run.exit ? leaking_site(memory.sites, false) : nullptr;
   }
   if (leak == nullptr) return;
 
@@ -75,14 +75,14 @@ void context_leak(Inquiry& inquiry) {
   if (memory.peak_bytes < leak->live_bytes / 2)
     finding.evidence.push_back(buffers_ruled_out(memory));
   if (!exhaustion) {
-    inquiry.report(std::move(finding), at_the_end);
+    scope.report(std::move(finding), at_the_end);
     return;
   }
   if (exhaustion->failure->call.starts_with("cuCtxCreate")) {
     finding.evidence.front().text += fmt::format("; call {} failed", leak->made + 1);
   }
   exhaustion->severity = std::max(exhaustion->severity, Severity::warning);
-  report_exhaustion(inquiry, *exhaustion, std::move(finding));
+  report_exhaustion(scope, *exhaustion, std::move(finding));
 }
 
 }  // namespace gpudoctor::diagnosis

@@ -4,23 +4,23 @@
 
 namespace gpudoctor::diagnosis {
 
-void device_busy(Inquiry& inquiry) {
-  if (report_signs(inquiry,
-                   {{SignKind::compute_prohibited,
-                     {"the GPU's compute mode forbids CUDA",
-                      "Have an administrator run `nvidia-smi -c DEFAULT`."}},
-                    {SignKind::exclusive_and_taken,
-                     {"the GPU is in exclusive mode, and another process has it",
-                      "Wait for that process, or choose another GPU with CUDA_VISIBLE_DEVICES."}}}))
+void device_busy(ProcessScope& scope) {
+  if (report_events(
+          scope, {{EventKind::compute_prohibited,
+                   {"the GPU's compute mode forbids CUDA",
+                    "Have an administrator run `nvidia-smi -c DEFAULT`."}},
+                  {EventKind::exclusive_and_taken,
+                   {"the GPU is in exclusive mode, and another process has it",
+                    "Wait for that process, or choose another GPU with CUDA_VISIBLE_DEVICES."}}}))
     return;
   const bool busy = report_codes(
-      inquiry, {code::device_unavailable},
+      scope, {code::device_unavailable},
       {"the GPU is busy or unavailable",
        "Run `gpudoctor probe` to see its compute mode and who uses it. In exclusive mode, "
        "a parent that "
        "touched CUDA shuts out its own workers.",
        Confidence::likely});
-  if (busy) inquiry.give_way();
+  if (busy) scope.give_way();
 }
 
 }  // namespace gpudoctor::diagnosis

@@ -12,20 +12,20 @@ constexpr const char* compat_fix =
 
 }  // namespace
 
-void driver_library_mismatch(Inquiry& inquiry) {
-  if (report_signs(
-          inquiry,
-          {{SignKind::compat_library_loaded,
+void driver_library_mismatch(ProcessScope& scope) {
+  if (report_events(
+          scope,
+          {{EventKind::compat_library_loaded,
             {"a compat libcuda was loaded that does not suit the kernel module", compat_fix}},
-           {SignKind::driver_versions_differ,
+           {EventKind::driver_versions_differ,
             {summary,
              "After a driver update, reboot. Otherwise remove the stray copy of libcuda; a "
              "container image must not bring its own."}}}))
     return;
-  if (report_codes(inquiry, {code::compat_not_supported},
+  if (report_codes(scope, {code::compat_not_supported},
                    {"a compat libcuda was loaded on a GPU that does not support it", compat_fix}))
     return;
-  report_codes(inquiry, {code::system_driver_mismatch},
+  report_codes(scope, {code::system_driver_mismatch},
                {summary,
                 "After a driver update, reboot. `gpudoctor probe` shows which libcuda loads, and "
                 "both versions."});

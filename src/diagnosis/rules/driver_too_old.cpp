@@ -15,21 +15,21 @@ int major_of(const std::string& version) {
 
 }  // namespace
 
-void driver_too_old(Inquiry& inquiry) {
-  if (const Sign* sign = inquiry.sign(SignKind::toolkit_newer_than_driver)) {
+void driver_too_old(ProcessScope& scope) {
+  if (const Event* event = scope.event(EventKind::toolkit_newer_than_driver)) {
     Verdict verdict{"the driver is older than this program needs", fix};
-    if (!sign->quote) {
+    if (!event->quote) {
       // Within a major version only PTX is affected.
-      const bool across = major_of(detail(*sign, "toolkit")) > major_of(detail(*sign, "driver"));
+      const bool across = major_of(detail(*event, "toolkit")) > major_of(detail(*event, "driver"));
       verdict.summary =
           across ? "programs built with the installed toolkit will not run on this driver"
                  : "the installed toolkit is newer than the driver: its PTX will not load";
       verdict.severity = across ? Severity::warning : Severity::note;
     }
-    report_signs(inquiry, {{sign->kind, verdict}});
-    give_way_if_inferred(inquiry);
+    report_events(scope, {{event->kind, verdict}});
+    give_way_if_inferred(scope);
   }
-  report_codes(inquiry, {code::insufficient_driver, code::call_requires_newer_driver},
+  report_codes(scope, {code::insufficient_driver, code::call_requires_newer_driver},
                {"the driver is older than this program's CUDA runtime, or there is none", fix,
                 Confidence::likely});
 }

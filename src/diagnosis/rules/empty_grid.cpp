@@ -8,14 +8,14 @@
 
 namespace gpudoctor::diagnosis {
 
-void empty_grid(Inquiry& inquiry) {
+void empty_grid(ProcessScope& scope) {
   static constexpr const char* fix =
       "Round the grid up, (n + block - 1) / block, and skip the launch when n is 0.";
-  report_signs(inquiry, {{SignKind::launch_limit_exceeded,
-                          {"a launch was refused: each dimension must be at least 1", fix},
-                          "empty"}});
+  report_events(scope, {{EventKind::launch_limit_exceeded,
+                         {"a launch was refused: each dimension must be at least 1", fix},
+                         "empty"}});
   check_refused_launches(
-      inquiry, [](const Launch& launch, const DeviceLimits&) -> std::optional<Finding> {
+      scope, [](const Launch& launch, const DeviceLimits&) -> std::optional<Finding> {
         const bool no_blocks = volume(launch.grid) == 0;
         if (!no_blocks && volume(launch.block) != 0) return {};
         return Finding{.summary = fmt::format(

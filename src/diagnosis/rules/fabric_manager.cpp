@@ -4,12 +4,12 @@
 
 namespace gpudoctor::diagnosis {
 
-void fabric_manager(Inquiry& inquiry) {
+void fabric_manager(ProcessScope& scope) {
   constexpr Verdict verdict{"the NVSwitch fabric is not ready, so CUDA cannot start",
                             "Install the Fabric Manager of exactly the driver's version, then "
                             "`sudo systemctl restart nvidia-fabricmanager`."};
-  if (!report_signs(inquiry, {{SignKind::fabric_not_ready, verdict}})) {
-    report_codes(inquiry, {code::system_not_ready},
+  if (!report_events(scope, {{EventKind::fabric_not_ready, verdict}})) {
+    report_codes(scope, {code::system_not_ready},
                  {verdict.summary, verdict.fix, Confidence::likely});
   }
 }

@@ -24,23 +24,22 @@ bool wanted_the_gpu(const Failure& failure) {
 
 }  // namespace
 
-void fork_after_init(Inquiry& inquiry) {
-  report_signs(inquiry, {{SignKind::forked_after_init, {summary, fix}}});
-  if (!inquiry.process.forked_after_init) return;
-  const auto failures = inquiry.failures([](const Failure& failure) { return !failure.quote; });
+void fork_after_init(ProcessScope& scope) {
+  report_events(scope, {{EventKind::forked_after_init, {summary, fix}}});
+  if (!scope.process.forked_after_init) return;
+  const auto failures = scope.failures([](const Failure& failure) { return !failure.quote; });
   if (failures.empty()) return;
   const auto wanted = std::ranges::find_if(
       failures, [](const Failure* failure) { return wanted_the_gpu(*failure); });
   const Failure& failure = wanted == failures.end() ? *failures.front() : **wanted;
-  inquiry.explain([](const Failure&) { return true; });
-  if (wanted == failures.end() && inquiry.program_succeeded()) return;
-  inquiry.report(
-      {.confidence = wanted == failures.end() ? Confidence::likely : Confidence::confirmed,
-       .summary = summary,
-       .evidence = {clue(failure)},
-       .fix = fix,
-       .location = failure.site},
-      failure.order);
+  scope.explain([](const Failure&) { return true; });
+  if (wanted == failures.end() && scope.program_succeeded()) return;
+  scope.report({.confidence = wanted == failures.end() ? Confidence::likely : Confidence::confirmed,
+                .summary = summary,
+                .evidence = {clue(failure)},
+                .fix = fix,
+                .location = failure.site},
+               failure.order);
 }
 
 }  // namespace gpudoctor::diagnosis

@@ -9,13 +9,13 @@
 
 namespace gpudoctor::diagnosis {
 
-void grid_limit(Inquiry& inquiry) {
+void grid_limit(ProcessScope& scope) {
   static constexpr const char* fix =
       "Put the long dimension on x, or launch fewer blocks and cover the rest with a "
       "grid-stride loop.";
-  report_stated_limit(inquiry, "grid", fix);
+  report_stated_limit(scope, "grid", fix);
   check_refused_launches(
-      inquiry, [](const Launch& launch, const DeviceLimits& limits) -> std::optional<Finding> {
+      scope, [](const Launch& launch, const DeviceLimits& limits) -> std::optional<Finding> {
         const auto axis = axis_over_limit(launch.grid, limits.max_grid);
         if (!axis) return {};
         const std::uint64_t blocks = volume(launch.grid);

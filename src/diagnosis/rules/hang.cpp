@@ -14,24 +14,24 @@ namespace {
 // A program that is interrupted is nearly always in the middle of some kernel.
 constexpr double stuck_at_the_end_ms = 5000;
 
-void report_driver_hang(Inquiry& inquiry) {
-  report_signs(
-      inquiry,
-      {{SignKind::driver_call_hung,
+void report_driver_hang(ProcessScope& scope) {
+  report_events(
+      scope,
+      {{EventKind::driver_call_hung,
         {"a call into the driver did not return",
          "Read the kernel log (dmesg) for Xid lines. A stuck driver usually needs a reboot."}}});
 }
 
 }  // namespace
 
-void hang(Inquiry& inquiry) {
-  report_driver_hang(inquiry);
+void hang(ProcessScope& scope) {
+  report_driver_hang(scope);
   // After a fault, the kernel's breadcrumb never comes.
-  if (std::ranges::any_of(inquiry.process.failures, is_sticky)) return;
-  const bool deadline = inquiry.run.exit && inquiry.run.exit->deadline_passed;
-  const bool cut_short = inquiry.run.exit && !inquiry.program_succeeded();
-  for (const SlowLaunch& slow : inquiry.process.slow_launches) {
-    const bool overdue = inquiry.run.hang_after_ms && slow.ms >= *inquiry.run.hang_after_ms;
+  if (std::ranges::any_of(scope.process.failures, is_sticky)) return;
+  const bool deadline = scope.run.exit && scope.run.exit->deadline_passed;
+  const bool cut_short = scope.run.exit && !scope.program_succeeded();
+  for (const SlowLaunch& slow : scope.process.slow_launches) {
+    const bool overdue = scope.run.hang_after_ms && slow.ms >= *scope.run.hang_after_ms;
     const bool stuck =
         !slow.finished && (deadline || (cut_short && slow.ms >= stuck_at_the_end_ms));
     if (!overdue && !stuck) continue;
@@ -51,13 +51,13 @@ void hang(Inquiry& inquiry) {
     if (slow.may_include_waiting)
       finding.evidence.push_back(
           {"unsettled", "it may be waiting for another stream or for a peer"});
-    inquiry.report(std::move(finding), at_the_end - 1);
+    scope.report(std::move(finding), at_the_end - 1);
   }
-  if (deadline && !inquiry.found("hang")) {
-    inquiry.report({.confidence = Confidence::possible,
-                    .summary = "the program was stopped at its deadline, with no kernel running",
-                    .fix = "Look at the host code, or give it more time with --deadline."},
-                   at_the_end - 1);
+  if (deadline && !scope.found("hang")) {
+    scope.report({.confidence = Confidence::possible,
+                  .summary = "the program was stopped at its deadline, with no kernel running",
+                  .fix = "Look at the host code, or give it more time with --deadline."},
+                 at_the_end - 1);
   }
 }
 

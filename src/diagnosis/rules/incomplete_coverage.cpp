@@ -7,12 +7,12 @@
 
 namespace gpudoctor::diagnosis {
 
-void incomplete_coverage(Inquiry& inquiry) {
-  for (const Comparison* comparison : open_mismatches(inquiry)) {
+void incomplete_coverage(ProcessScope& scope) {
+  for (const Comparison* comparison : open_mismatches(scope)) {
     if (comparison->unchanged != comparison->mismatches) continue;
     // A value that is no poison pattern may have been written again.
     const bool was_filled = !comparison->samples.empty() && comparison->samples.front().input;
-    const Launch* launch = only_kernel(inquiry.process);
+    const Launch* launch = only_kernel(scope.process);
     if (was_filled && launch != nullptr &&
         comparison->samples.front().index / std::max<std::uint64_t>(volume(launch->block), 1) <
             volume(launch->grid))
@@ -28,8 +28,8 @@ void incomplete_coverage(Inquiry& inquiry) {
       finding.kernel = launch->kernel;
       finding.location = launch->site;
     }
-    inquiry.explain(*comparison);
-    inquiry.report(std::move(finding), at_the_end);
+    scope.explain(*comparison);
+    scope.report(std::move(finding), at_the_end);
   }
 }
 

@@ -14,16 +14,16 @@ bool lacks_a_context(const Failure& failure) {
 
 }  // namespace
 
-void invalid_context(Inquiry& inquiry) {
-  const auto failures = inquiry.failures([&](const Failure& failure) {
+void invalid_context(ProcessScope& scope) {
+  const auto failures = scope.failures([&](const Failure& failure) {
     return lacks_a_context(failure) ||
-           ((failure.launch || inquiry.reads_text()) && has_code(failure, {code::invalid_handle}));
+           ((failure.launch || scope.reads_text()) && has_code(failure, {code::invalid_handle}));
   });
   if (failures.empty()) return;
   const Failure& failure = **std::ranges::max_element(
-      failures, {}, [&](const Failure* f) { return severity_of(inquiry, *f); });
+      failures, {}, [&](const Failure* f) { return severity_of(scope, *f); });
   Finding finding{
-      .severity = severity_of(inquiry, failure),
+      .severity = severity_of(scope, failure),
       .summary = "a call was made on a thread with no current CUDA context",
       .evidence = {clue(failure)},
       .fix =
@@ -42,14 +42,14 @@ void invalid_context(Inquiry& inquiry) {
     }
   }
   // Another thread's launches say nothing of whether this one recovered.
-  const bool retried = failure.succeeded_afterwards && inquiry.program_succeeded();
+  const bool retried = failure.succeeded_afterwards && scope.program_succeeded();
   if (!failure.quote && !retried && failure.site.library.empty() &&
       failure.site.api != "cuMemGetInfo")
     finding.severity = Severity::error;
   if (!failure.driver_message.empty())
     finding.evidence.push_back({"driver", failure.driver_message});
-  for (const Failure* each : failures) inquiry.explain(*each);
-  inquiry.report(std::move(finding), failure.order);
+  for (const Failure* each : failures) scope.explain(*each);
+  scope.report(std::move(finding), failure.order);
 }
 
 }  // namespace gpudoctor::diagnosis

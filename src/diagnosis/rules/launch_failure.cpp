@@ -23,34 +23,34 @@ std::string deed_of(int error) {
 
 /// The code says only that an earlier kernel was stopped. Most bad accesses have a code of
 /// their own today, while Windows still reports its watchdog this way.
-void weigh_bare_message(Inquiry& inquiry) {
-  Finding& finding = inquiry.claims().back().finding;
+void weigh_bare_message(ProcessScope& scope) {
+  Finding& finding = scope.claims().back().finding;
   finding.confidence = Confidence::likely;
   finding.summary = "an earlier kernel was stopped, and the log does not say why";
   finding.fix =
       "The call that reported it is innocent. `gpudoctor watch -- PROGRAM` names the kernel and "
       "how long it ran, which tells the causes below apart.";
-  inquiry.or_else("watchdog-timeout", "it ran too long on a GPU that drives a display",
-                  "Try a much smaller input. If that works and the full one fails after 2 s or "
-                  "more, it is the watchdog; `gpudoctor probe` says whether there is one.");
-  inquiry.or_else("illegal-address", "it touched memory that is not its own",
-                  "`compute-sanitizer PROGRAM` or `gpudoctor watch --guard -- PROGRAM` shows it.");
+  scope.or_else("watchdog-timeout", "it ran too long on a GPU that drives a display",
+                "Try a much smaller input. If that works and the full one fails after 2 s or "
+                "more, it is the watchdog; `gpudoctor probe` says whether there is one.");
+  scope.or_else("illegal-address", "it touched memory that is not its own",
+                "`compute-sanitizer PROGRAM` or `gpudoctor watch --guard -- PROGRAM` shows it.");
 }
 
 }  // namespace
 
-void launch_failure(Inquiry& inquiry) {
-  const Failure* fault = first_fault(inquiry);
-  const Sign* xid = fault == nullptr ? quoted_xid(inquiry, {13, 43}) : nullptr;
+void launch_failure(ProcessScope& scope) {
+  const Failure* fault = first_fault(scope);
+  const Event* xid = fault == nullptr ? quoted_xid(scope, {13, 43}) : nullptr;
   if (fault == nullptr && xid == nullptr) return;
   const int error = fault != nullptr ? fault->code : code::launch_failed;
   report_fault(
-      inquiry, {fault, xid, deed_of(error)},
+      scope, {fault, xid, deed_of(error)},
       {.fix = "Look for a trap, an access outside shared or local memory, deep recursion or a bad "
               "function pointer. compute-sanitizer names the instruction."});
-  if (!inquiry.reads_text() || error != code::launch_failed) return;
-  inquiry.give_way();
-  if (fault != nullptr) weigh_bare_message(inquiry);
+  if (!scope.reads_text() || error != code::launch_failed) return;
+  scope.give_way();
+  if (fault != nullptr) weigh_bare_message(scope);
 }
 
 }  // namespace gpudoctor::diagnosis

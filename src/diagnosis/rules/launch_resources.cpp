@@ -36,15 +36,15 @@ std::optional<Finding> check(const Launch& launch, const DeviceLimits& limits) {
 
 }  // namespace
 
-void launch_resources(Inquiry& inquiry) {
-  report_signs(inquiry, {{SignKind::launch_limit_exceeded,
-                          {"a kernel did not compile: it needs more registers than it may have",
-                           "Raise -maxrregcount or loosen __launch_bounds__. At 255 registers, "
-                           "give each thread less to hold: smaller tiles, or more warps."},
-                          "registers"}});
-  check_refused_launches(inquiry, check);
-  while (const Failure* failure = inquiry.failure({code::launch_out_of_resources})) {
-    report_refusal(inquiry, *failure,
+void launch_resources(ProcessScope& scope) {
+  report_events(scope, {{EventKind::launch_limit_exceeded,
+                         {"a kernel did not compile: it needs more registers than it may have",
+                          "Raise -maxrregcount or loosen __launch_bounds__. At 255 registers, "
+                          "give each thread less to hold: smaller tiles, or more warps."},
+                         "registers"}});
+  check_refused_launches(scope, check);
+  while (const Failure* failure = scope.failure({code::launch_out_of_resources})) {
+    report_refusal(scope, *failure,
                    {.confidence = Confidence::likely,
                     .summary = "a launch was refused: its block needs more registers than the "
                                "device has, or its arguments do not match the kernel",

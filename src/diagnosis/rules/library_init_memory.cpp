@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "diagnosis/ledger.hpp"
+#include "diagnosis/memory_breakdown.hpp"
 #include "diagnosis/rules.hpp"
 #include "diagnosis/weight.hpp"
 
@@ -20,26 +20,26 @@ bool failed_to_start(const Failure& failure) {
 }
 
 /// The first call into a library also reports whatever was wrong before it.
-void weigh_message(Inquiry& inquiry, bool memory_stated) {
-  inquiry.give_way();
-  inquiry.or_else("device-assert", "an earlier kernel failed, and this call only reports it",
-                  "`gpudoctor watch -- PROGRAM` shows the first failure and the free memory.");
+void weigh_message(ProcessScope& scope, bool memory_stated) {
+  scope.give_way();
+  scope.or_else("device-assert", "an earlier kernel failed, and this call only reports it",
+                "`gpudoctor watch -- PROGRAM` shows the first failure and the free memory.");
   if (!memory_stated) {
-    inquiry.or_else("missing-library", "the library does not suit the driver or its other parts",
-                    "`gpudoctor probe` checks the driver; LD_DEBUG=libs shows which copies load.");
+    scope.or_else("missing-library", "the library does not suit the driver or its other parts",
+                  "`gpudoctor probe` checks the driver; LD_DEBUG=libs shows which copies load.");
   }
 }
 
 }  // namespace
 
-void library_init_memory(Inquiry& inquiry) {
-  auto exhaustion = find_exhaustion(inquiry);
+void library_init_memory(ProcessScope& scope) {
+  auto exhaustion = find_exhaustion(scope);
   // A library that fails to start seldom says that it lacked memory.
-  const Failure* unexplained = inquiry.reads_text() ? inquiry.failure(failed_to_start) : nullptr;
+  const Failure* unexplained = scope.reads_text() ? scope.failure(failed_to_start) : nullptr;
   const bool stated = exhaustion && (exhaustion->severity == Severity::error || !unexplained);
   if (!stated && unexplained == nullptr) return;
   if (!stated) {
-    exhaustion = Exhaustion{.failure = unexplained, .severity = severity_of(inquiry, *unexplained)};
+    exhaustion = Exhaustion{.failure = unexplained, .severity = severity_of(scope, *unexplained)};
   }
   const Failure& failure = *exhaustion->failure;
   const std::string& library = failure.quote ? failure.library : failure.site.library;
@@ -48,9 +48,9 @@ void library_init_memory(Inquiry& inquiry) {
   if (library.empty() || !at_start) return;
 
   // The library's own status for it, often NOT_INITIALIZED, says less.
-  inquiry.explain([&](const Failure& other) { return other.library == library; });
+  scope.explain([&](const Failure& other) { return other.library == library; });
   report_exhaustion(
-      inquiry, *exhaustion,
+      scope, *exhaustion,
       {.confidence = !stated         ? Confidence::possible
                      : failure.quote ? Confidence::likely
                                      : Confidence::confirmed,
@@ -59,7 +59,7 @@ void library_init_memory(Inquiry& inquiry) {
        .fix = "Create library handles first, before the large buffers, and leave some memory free. "
               "Stop a framework from reserving the whole card (TF_FORCE_GPU_ALLOW_GROWTH=true, "
               "XLA_PYTHON_CLIENT_PREALLOCATE=false)."});
-  if (inquiry.reads_text()) weigh_message(inquiry, stated);
+  if (scope.reads_text()) weigh_message(scope, stated);
 }
 
 }  // namespace gpudoctor::diagnosis

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
-#include "diagnosis/ledger.hpp"
+#include "diagnosis/memory_breakdown.hpp"
 #include "diagnosis/rules.hpp"
 #include "model/units.hpp"
 
 namespace gpudoctor::diagnosis {
 
-void memory_fragmentation(Inquiry& inquiry) {
-  const auto exhaustion = find_exhaustion(inquiry);
+void memory_fragmentation(ProcessScope& scope) {
+  const auto exhaustion = find_exhaustion(scope);
   if (!exhaustion) return;
   const Shortage& figures = exhaustion->figures;
   if (!figures.requested_bytes || !figures.pool_allocated_bytes ||
@@ -22,7 +22,7 @@ void memory_fragmentation(Inquiry& inquiry) {
   if (cached < *figures.pool_reserved_bytes / 8) return;
 
   report_exhaustion(
-      inquiry, *exhaustion,
+      scope, *exhaustion,
       {.confidence = Confidence::likely,
        .summary = fmt::format("the pool has {} unused, but in pieces too small for {}",
                               format_bytes(cached), format_bytes(*figures.requested_bytes)),

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "diagnosis/ledger.hpp"
+#include "diagnosis/memory_breakdown.hpp"
 #include "diagnosis/rules.hpp"
 #include "diagnosis/setup.hpp"
 #include "model/units.hpp"
@@ -15,29 +15,29 @@ constexpr std::uint64_t most_overhead = 2 * gib;
 
 }  // namespace
 
-void memory_held_by_others(Inquiry& inquiry) {
+void memory_held_by_others(ProcessScope& scope) {
   constexpr const char* fix =
       "Choose another GPU with CUDA_VISIBLE_DEVICES, or wait for them to end.";
-  report_signs(inquiry,
-               {{SignKind::memory_mostly_taken,
-                 {"the program refused to start: other processes hold memory on some of its GPUs",
-                  fix, Confidence::likely},
-                 "refused"},
-                {SignKind::memory_mostly_taken,
-                 {"other processes hold most of this GPU's memory", fix, Confidence::confirmed,
-                  Severity::note}}});
+  report_events(scope,
+                {{EventKind::memory_mostly_taken,
+                  {"the program refused to start: other processes hold memory on some of its GPUs",
+                   fix, Confidence::likely},
+                  "refused"},
+                 {EventKind::memory_mostly_taken,
+                  {"other processes hold most of this GPU's memory", fix, Confidence::confirmed,
+                   Severity::note}}});
 
-  const auto exhaustion = find_exhaustion(inquiry);
+  const auto exhaustion = find_exhaustion(scope);
   if (!exhaustion) return;
   Shortage figures = exhaustion->figures;
   // Where not even a first context fits, the driver gives no figures.
-  const Device* device = inquiry.device(figures.device);
+  const Device* device = scope.device(figures.device);
   if (!figures.total_bytes && figures.others_bytes > 0 && device != nullptr)
     figures.total_bytes = device->memory_total_bytes;
   if (!figures.total_bytes) return;
   const auto unattributed = unattributed_bytes(figures);
   const bool named = figures.others_bytes > 0;
-  const bool nobody = figures.others_bytes == 0 || inquiry.run.budget;
+  const bool nobody = figures.others_bytes == 0 || scope.run.budget;
   if (!named && (unattributed <= most_overhead || nobody)) return;
   const std::uint64_t others =
       named ? std::min(*figures.others_bytes, unattributed.value_or(*figures.others_bytes))
@@ -47,7 +47,7 @@ void memory_held_by_others(Inquiry& inquiry) {
   if (figures.requested_bytes > others + figures.free_bytes.value_or(0)) return;
 
   report_exhaustion(
-      inquiry, *exhaustion,
+      scope, *exhaustion,
       {.confidence = named ? Confidence::confirmed : Confidence::likely,
        .summary =
            fmt::format("{} {} of this GPU's {}",

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "diagnosis/clues.hpp"
-#include "diagnosis/ledger.hpp"
+#include "diagnosis/memory_breakdown.hpp"
 #include "diagnosis/rules.hpp"
 #include "diagnosis/setup.hpp"
 #include "model/units.hpp"
@@ -22,13 +22,13 @@ bool keeps_growing(const SiteUsage& usage, std::uint64_t used_bytes) {
 
 }  // namespace
 
-void memory_leak(Inquiry& inquiry) {
-  report_signs(inquiry,
-               {{SignKind::memory_leaked,
-                 {"the sanitizer found GPU memory that was never freed",
-                  "Free the buffers whose stacks it shows; those allocated in a loop matter most.",
-                  Confidence::confirmed, Severity::warning}}});
-  const auto exhaustion = find_exhaustion(inquiry);
+void memory_leak(ProcessScope& scope) {
+  report_events(scope,
+                {{EventKind::memory_leaked,
+                  {"the sanitizer found GPU memory that was never freed",
+                   "Free the buffers whose stacks it shows; those allocated in a loop matter most.",
+                   Confidence::confirmed, Severity::warning}}});
+  const auto exhaustion = find_exhaustion(scope);
   if (!exhaustion) return;
   const auto& sites = exhaustion->figures.sites;
   std::uint64_t used_bytes = 0;
@@ -38,7 +38,7 @@ void memory_leak(Inquiry& inquiry) {
   // Freeing them all would not have made room.
   if (leak == sites.end() || exhaustion->figures.requested_bytes > leak->live_bytes / 2) return;
   // Buffers that the program named one by one are wanted, not forgotten.
-  if (inquiry.run.observations.buffers.size() >= leak->live) return;
+  if (scope.run.observations.buffers.size() >= leak->live) return;
 
   Finding finding{
       .confidence = Confidence::likely,
@@ -52,9 +52,9 @@ void memory_leak(Inquiry& inquiry) {
           "Free each buffer when its step is done, or allocate once before the loop and reuse it. "
           "If all of them are needed at once, the work does not fit: split it.",
       .location = leak->site};
-  if (const auto trend = free_memory_trend(inquiry.process.memory))
+  if (const auto trend = free_memory_trend(scope.process.memory))
     finding.evidence.push_back(*trend);
-  report_exhaustion(inquiry, *exhaustion, std::move(finding));
+  report_exhaustion(scope, *exhaustion, std::move(finding));
 }
 
 }  // namespace gpudoctor::diagnosis

@@ -6,16 +6,16 @@
 
 namespace gpudoctor::diagnosis {
 
-void misaligned_address(Inquiry& inquiry) {
-  const Sign* sign = inquiry.sign(SignKind::access_misaligned);
+void misaligned_address(ProcessScope& scope) {
+  const Event* event = scope.event(EventKind::access_misaligned);
   const Failure* fault =
-      sign != nullptr ? first_fault(inquiry) : first_fault(inquiry, {code::misaligned_address});
-  if (sign == nullptr && fault == nullptr) return;
+      event != nullptr ? first_fault(scope) : first_fault(scope, {code::misaligned_address});
+  if (event == nullptr && fault == nullptr) return;
   Finding finding{
       .fix =
           "An access of N bytes needs an address that is a multiple of N. Look for a pointer cast "
           "to a wider type (float4, double) after an offset, also in shared memory."};
-  if (const auto& guard = inquiry.process.guard; guard && guard->alignment < 256) {
+  if (const auto& guard = scope.process.guard; guard && guard->alignment < 256) {
     finding.confidence = Confidence::likely;
     finding.evidence.push_back(
         {"caution",
@@ -23,7 +23,7 @@ void misaligned_address(Inquiry& inquiry) {
              "guarded buffers are aligned to {} bytes, not 256; confirm with --guard-align 256",
              guard->alignment)});
   }
-  report_fault(inquiry, {fault, sign, "used a misaligned address"}, std::move(finding));
+  report_fault(scope, {fault, event, "used a misaligned address"}, std::move(finding));
 }
 
 }  // namespace gpudoctor::diagnosis

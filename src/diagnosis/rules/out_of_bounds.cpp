@@ -5,7 +5,7 @@
 #include "diagnosis/clues.hpp"
 #include "diagnosis/codes.hpp"
 #include "diagnosis/fault.hpp"
-#include "diagnosis/lengthening.hpp"
+#include "diagnosis/padding_results.hpp"
 #include "diagnosis/rules.hpp"
 #include "diagnosis/weight.hpp"
 #include "model/units.hpp"
@@ -17,16 +17,16 @@ constexpr const char* fix =
     "Check the index against the buffer's length (if (i < n)), and the size of the "
     "allocation against the largest index, in bytes and not in elements.";
 
-const BufferName* name_of(const Inquiry& inquiry, const BufferArgument& buffer) {
-  const auto& names = inquiry.run.observations.buffers;
+const BufferName* name_of(const ProcessScope& scope, const BufferArgument& buffer) {
+  const auto& names = scope.run.observations.buffers;
   const auto found = std::ranges::find(names, buffer.address, &BufferName::address);
   return found != names.end() && found->element_bytes > 0 ? &*found : nullptr;
 }
 
 /// The allocation whose extra room made the fault go away, in a rerun at the same sweep point.
-std::optional<std::uint64_t> cured_by_padding(const Inquiry& inquiry) {
-  for (const Evidence& rerun : inquiry.runs) {
-    if (!rerun.padded_allocation || rerun.swept != inquiry.run.swept) continue;
+std::optional<std::uint64_t> cured_by_padding(const ProcessScope& scope) {
+  for (const Evidence& rerun : scope.runs) {
+    if (!rerun.padded_allocation || rerun.swept != scope.run.swept) continue;
     const bool faulted = std::ranges::any_of(rerun.processes, [](const Process& process) {
       return std::ranges::any_of(process.failures, is_sticky) || !process.overruns.empty();
     });
@@ -35,13 +35,13 @@ std::optional<std::uint64_t> cured_by_padding(const Inquiry& inquiry) {
   return {};
 }
 
-bool report_shortfalls(Inquiry& inquiry, const Failure& fault, const Lengthening& lengthening,
+bool report_shortfalls(ProcessScope& scope, const Failure& fault, const PaddingResults& padding,
                        const std::vector<const BufferArgument*>& candidates) {
   Finding finding{.fix = fix};
   std::vector<std::string> deeds;
   for (const BufferArgument* buffer : candidates) {
-    const BufferName* named = name_of(inquiry, *buffer);
-    const auto missing = named != nullptr ? lengthening.missing_from(named->name) : std::nullopt;
+    const BufferName* named = name_of(scope, *buffer);
+    const auto missing = named != nullptr ? padding.missing_from(named->name) : std::nullopt;
     if (!missing) continue;
     const std::uint64_t length = buffer->bytes / named->element_bytes;
     const auto range = [&](std::uint64_t base) {
@@ -50,29 +50,28 @@ bool report_shortfalls(Inquiry& inquiry, const Failure& fault, const Lengthening
     deeds.push_back(fmt::format("{}{} past the end of '{}'", range(0),
                                 counted(missing->most, "element"), named->name));
     finding.evidence.push_back({"buffer", fmt::format("{} has {}, and the kernel needs {}{}",
-                                                      describe(*buffer, inquiry.run.observations),
+                                                      describe(*buffer, scope.run.observations),
                                                       counted(length, "element"), range(length),
                                                       format_count(length + missing->most))});
   }
   if (deeds.empty()) return false;
   finding.evidence.push_back(
       {"shown by", "reruns with longer buffers, each ending at a guard page"});
-  report_fault(inquiry, {&fault, nullptr, fmt::format("ran {}", fmt::join(deeds, ", and "))},
+  report_fault(scope, {&fault, nullptr, fmt::format("ran {}", fmt::join(deeds, ", and "))},
                std::move(finding));
   return true;
 }
 
-void report_guard_fault(Inquiry& inquiry, const Failure& fault) {
+void report_guard_fault(ProcessScope& scope, const Failure& fault) {
   std::vector<const BufferArgument*> candidates;
-  for (const Launch& suspect : inquiry.process.suspects) {
+  for (const Launch& suspect : scope.process.suspects) {
     for (const BufferArgument& buffer : suspect.buffers) {
       if (buffer.guarded) candidates.push_back(&buffer);
     }
   }
-  const Lengthening lengthening(inquiry);
-  if (lengthening.did_not_help() || report_shortfalls(inquiry, fault, lengthening, candidates))
-    return;
-  const auto cured = cured_by_padding(inquiry);
+  const PaddingResults padding(scope);
+  if (padding.did_not_help() || report_shortfalls(scope, fault, padding, candidates)) return;
+  const auto cured = cured_by_padding(scope);
   const auto is_cured = [&](const BufferArgument* buffer) { return buffer->allocation == cured; };
   const bool settled = std::ranges::any_of(candidates, is_cured);
   if (settled) candidates = {*std::ranges::find_if(candidates, is_cured)};
@@ -81,41 +80,40 @@ void report_guard_fault(Inquiry& inquiry, const Failure& fault) {
   Finding finding{.confidence = settled ? Confidence::confirmed : Confidence::likely, .fix = fix};
   for (const BufferArgument* buffer : candidates) {
     finding.evidence.push_back({candidates.size() == 1 ? "buffer" : "candidate",
-                                describe(*buffer, inquiry.run.observations)});
+                                describe(*buffer, scope.run.observations)});
   }
   std::string deed = "went outside one of its buffers";
   if (settled) {
-    deed = "ran past the end of " + describe(*candidates.front(), inquiry.run.observations);
+    deed = "ran past the end of " + describe(*candidates.front(), scope.run.observations);
     finding.evidence.push_back(
         {"shown by", "a rerun with room after that buffer alone, which did not fault"});
   } else {
     finding.evidence.push_back(
         {"unsettled", "the driver does not give the address; compute-sanitizer does"});
   }
-  report_fault(inquiry, {&fault, nullptr, deed}, std::move(finding));
+  report_fault(scope, {&fault, nullptr, deed}, std::move(finding));
 }
 
 }  // namespace
 
-void out_of_bounds(Inquiry& inquiry) {
-  if (const Sign* sign = inquiry.sign(SignKind::access_out_of_bounds)) {
+void out_of_bounds(ProcessScope& scope) {
+  if (const Event* event = scope.event(EventKind::access_out_of_bounds)) {
     Finding finding{.fix = fix};
-    if (const std::string where = detail(*sign, "where"); !where.empty()) {
+    if (const std::string where = detail(*event, "where"); !where.empty()) {
       finding.evidence.push_back({"address", where});
     }
-    report_fault(inquiry, {first_fault(inquiry), sign, "went outside a buffer"},
-                 std::move(finding));
+    report_fault(scope, {first_fault(scope), event, "went outside a buffer"}, std::move(finding));
     return;
   }
   const Failure* fault =
-      inquiry.process.guard ? first_fault(inquiry, {code::illegal_address}) : nullptr;
-  if (fault != nullptr) report_guard_fault(inquiry, *fault);
-  for (const Overrun& overrun : inquiry.process.overruns) {
+      scope.process.guard ? first_fault(scope, {code::illegal_address}) : nullptr;
+  if (fault != nullptr) report_guard_fault(scope, *fault);
+  for (const Overrun& overrun : scope.process.overruns) {
     std::string reach = counted(overrun.bytes_past_end, "byte");
-    if (const BufferName* named = name_of(inquiry, overrun.buffer))
+    if (const BufferName* named = name_of(scope, overrun.buffer))
       reach = counted((overrun.bytes_past_end - 1) / named->element_bytes + 1, "element");
-    report_fault(inquiry, {nullptr, nullptr, "wrote past the end of a buffer", &overrun.launch},
-                 {.evidence = {{"buffer", describe(overrun.buffer, inquiry.run.observations)},
+    report_fault(scope, {nullptr, nullptr, "wrote past the end of a buffer", &overrun.launch},
+                 {.evidence = {{"buffer", describe(overrun.buffer, scope.run.observations)},
                                {"written", reach + " past its end"}},
                   .fix = fix});
   }

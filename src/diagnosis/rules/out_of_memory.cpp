@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "diagnosis/clues.hpp"
-#include "diagnosis/ledger.hpp"
+#include "diagnosis/memory_breakdown.hpp"
 #include "diagnosis/rules.hpp"
 #include "diagnosis/setup.hpp"
 #include "model/units.hpp"
@@ -47,45 +47,45 @@ Finding judge(const Shortage& figures) {
 }
 
 /// Without figures, a log does not say what took the room.
-void weigh_bare_message(Inquiry& inquiry, const Failure& failure) {
+void weigh_bare_message(ProcessScope& scope, const Failure& failure) {
   if (!failure.library.empty()) {
-    inquiry.or_else("library-init-memory",
-                    fmt::format("{} found no room for its own workspace", failure.library),
-                    "`gpudoctor watch -- PROGRAM` shows which request failed, and who held what.");
-    inquiry.give_way();
+    scope.or_else("library-init-memory",
+                  fmt::format("{} found no room for its own workspace", failure.library),
+                  "`gpudoctor watch -- PROGRAM` shows which request failed, and who held what.");
+    scope.give_way();
   } else if (failure.name.starts_with("CUDA_ERROR")) {
-    inquiry.or_else("context-leak",
-                    "contexts are created and never destroyed, if it fails only after many calls",
-                    "`gpudoctor watch -- PROGRAM` counts the contexts and buffers still alive.");
+    scope.or_else("context-leak",
+                  "contexts are created and never destroyed, if it fails only after many calls",
+                  "`gpudoctor watch -- PROGRAM` counts the contexts and buffers still alive.");
   }
-  inquiry.or_else("memory-held-by-others", "another process holds the memory",
-                  "`gpudoctor probe` lists who holds memory on each GPU.");
+  scope.or_else("memory-held-by-others", "another process holds the memory",
+                "`gpudoctor probe` lists who holds memory on each GPU.");
 }
 
-void report_without_error(Inquiry& inquiry) {
+void report_without_error(ProcessScope& scope) {
   constexpr Verdict lacking{"the program's words suggest that it lacks GPU memory",
                             "Use smaller batches, tiles or a smaller type. `gpudoctor probe` lists "
                             "who else holds memory on each GPU."};
-  if (report_signs(inquiry, {{SignKind::unnamed_failure, lacking, "memory"}})) return;
+  if (report_events(scope, {{EventKind::unnamed_failure, lacking, "memory"}})) return;
   // An allocation also fails after a kernel's fault, and on a machine where CUDA cannot start.
   constexpr Verdict verdict{
       "an allocation failed, and the log does not say why: most often, the GPU is full",
       "`gpudoctor watch -- PROGRAM` shows the error, the request and the free memory.",
       Confidence::possible};
   // The recorder would have seen a full GPU.
-  if (inquiry.reads_text() && inquiry.process.failures.empty()) {
-    report_signs(inquiry, {{SignKind::unnamed_failure, verdict, "allocation"}});
+  if (scope.reads_text() && scope.process.failures.empty()) {
+    report_events(scope, {{EventKind::unnamed_failure, verdict, "allocation"}});
   }
 }
 
 }  // namespace
 
-void out_of_memory(Inquiry& inquiry) {
-  const auto exhaustion = find_exhaustion(inquiry);
-  if (!exhaustion) return report_without_error(inquiry);
-  report_exhaustion(inquiry, *exhaustion, judge(exhaustion->figures));
-  if (inquiry.reads_text() && !exhaustion->failure->shortage) {
-    weigh_bare_message(inquiry, *exhaustion->failure);
+void out_of_memory(ProcessScope& scope) {
+  const auto exhaustion = find_exhaustion(scope);
+  if (!exhaustion) return report_without_error(scope);
+  report_exhaustion(scope, *exhaustion, judge(exhaustion->figures));
+  if (scope.reads_text() && !exhaustion->failure->shortage) {
+    weigh_bare_message(scope, *exhaustion->failure);
   }
 }
 

@@ -26,11 +26,11 @@ bool is_rounding(const ValueSample& sample, int bits) {
   return std::abs(*sample.actual - sample.expected) <= spacing;
 }
 
-void rule_out_the_grid(const Inquiry& inquiry, const Comparison& comparison, Finding& finding) {
-  const Launch* launch = only_kernel(inquiry.process);
-  const Device* device = launch != nullptr ? inquiry.device(launch->device) : nullptr;
+void rule_out_the_grid(const ProcessScope& scope, const Comparison& comparison, Finding& finding) {
+  const Launch* launch = only_kernel(scope.process);
+  const Device* device = launch != nullptr ? scope.device(launch->device) : nullptr;
   if (device == nullptr) return;
-  if (inquiry.run.profile) device = &*inquiry.run.profile;
+  if (scope.run.profile) device = &*scope.run.profile;
   finding.kernel = launch->kernel;
   finding.location = launch->site;
   finding.evidence.push_back(
@@ -44,8 +44,8 @@ void rule_out_the_grid(const Inquiry& inquiry, const Comparison& comparison, Fin
 
 }  // namespace
 
-void precision_loss(Inquiry& inquiry) {
-  for (const Comparison* comparison : open_mismatches(inquiry)) {
+void precision_loss(ProcessScope& scope) {
+  for (const Comparison* comparison : open_mismatches(scope)) {
     const int bits = significand_bits(comparison->element_type);
     const auto& samples = comparison->samples;
     if (bits == 0 || samples.empty()) continue;
@@ -69,9 +69,9 @@ void precision_loss(Inquiry& inquiry) {
     finding.evidence.push_back(
         {"pattern", fmt::format("all {} sampled are within one step of the type",
                                 counted(samples.size(), "wrong value"))});
-    rule_out_the_grid(inquiry, *comparison, finding);
-    inquiry.explain(*comparison);
-    inquiry.report(std::move(finding), at_the_end);
+    rule_out_the_grid(scope, *comparison, finding);
+    scope.explain(*comparison);
+    scope.report(std::move(finding), at_the_end);
   }
 }
 

@@ -11,27 +11,26 @@ constexpr const char* fix =
 
 }  // namespace
 
-void process_killed(Inquiry& inquiry) {
-  if (report_signs(
-          inquiry,
-          {{SignKind::killed_by_host,
-            {"the process was killed for lack of the host's memory, not the GPU's",
-             "Ask the scheduler or the container for more RAM, or use less: fewer "
-             "loader workers, no copy of the data in each."},
-            "memory"},
-           {SignKind::killed_by_host,
-            {"the scheduler stopped the job at its time limit",
-             "Ask for more time, or save checkpoints and resume."},
-            "time"},
-           {SignKind::killed_by_host, {"the process was killed by the host or a scheduler", fix}}}))
+void process_killed(ProcessScope& scope) {
+  if (report_events(scope, {{EventKind::killed_by_host,
+                             {"the process was killed for lack of the host's memory, not the GPU's",
+                              "Ask the scheduler or the container for more RAM, or use less: fewer "
+                              "loader workers, no copy of the data in each."},
+                             "memory"},
+                            {EventKind::killed_by_host,
+                             {"the scheduler stopped the job at its time limit",
+                              "Ask for more time, or save checkpoints and resume."},
+                             "time"},
+                            {EventKind::killed_by_host,
+                             {"the process was killed by the host or a scheduler", fix}}}))
     return;
-  const auto& exit = inquiry.run.exit;
+  const auto& exit = scope.run.exit;
   if (!exit || exit->signal != sigkill || exit->deadline_passed) return;
-  if (&inquiry.process != &inquiry.run.processes.front()) return;
-  inquiry.report({.summary = "the program was killed from outside",
-                  .evidence = {{"ended by", "SIGKILL, which no CUDA error sends"}},
-                  .fix = fix},
-                 at_the_end);
+  if (&scope.process != &scope.run.processes.front()) return;
+  scope.report({.summary = "the program was killed from outside",
+                .evidence = {{"ended by", "SIGKILL, which no CUDA error sends"}},
+                .fix = fix},
+               at_the_end);
 }
 
 }  // namespace gpudoctor::diagnosis

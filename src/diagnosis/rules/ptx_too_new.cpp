@@ -5,14 +5,14 @@
 
 namespace gpudoctor::diagnosis {
 
-void ptx_too_new(Inquiry& inquiry) {
+void ptx_too_new(ProcessScope& scope) {
   const auto too_new = [](const Failure& failure) {
     return has_code(failure, {code::unsupported_ptx_version});
   };
-  const Failure* failure = inquiry.failure(too_new);
+  const Failure* failure = scope.failure(too_new);
   if (failure == nullptr) return;
   Finding finding{
-      .severity = failure->succeeded_afterwards ? severity_of(inquiry, *failure) : Severity::error,
+      .severity = failure->succeeded_afterwards ? severity_of(scope, *failure) : Severity::error,
       .summary = "the program's PTX comes from a toolkit newer than the driver",
       .evidence = {clue(*failure)},
       .fix =
@@ -21,11 +21,11 @@ void ptx_too_new(Inquiry& inquiry) {
       .location = failure->site};
   if (!failure->driver_message.empty())
     finding.evidence.push_back({"driver", failure->driver_message});
-  if (!inquiry.run.devices.empty())
+  if (!scope.run.devices.empty())
     finding.evidence.push_back(
-        {"supported", "up to CUDA " + inquiry.run.devices.front().cuda_version});
-  inquiry.explain(too_new);
-  inquiry.report(std::move(finding), failure->order);
+        {"supported", "up to CUDA " + scope.run.devices.front().cuda_version});
+  scope.explain(too_new);
+  scope.report(std::move(finding), failure->order);
 }
 
 }  // namespace gpudoctor::diagnosis

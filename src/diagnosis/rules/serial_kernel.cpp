@@ -23,10 +23,10 @@ double usable_share(const Launch& launch, const Device& device) {
          static_cast<double>(device.multiprocessors);
 }
 
-void rule_out_other_causes(const Inquiry& inquiry, Finding& finding) {
+void rule_out_other_causes(const ProcessScope& scope, Finding& finding) {
   std::optional<std::uint64_t> least_free;
   bool guarded = true;
-  for (const Evidence& run : inquiry.runs) {
+  for (const Evidence& run : scope.runs) {
     for (const Process& process : run.processes) {
       if (std::ranges::any_of(process.failures, [](const Failure& f) { return !is_probe(f); }))
         return;
@@ -40,9 +40,9 @@ void rule_out_other_causes(const Inquiry& inquiry, Finding& finding) {
     finding.evidence.push_back(
         {ruled_out,
          fmt::format("memory: buffers took {} at the peak, and {} stayed free",
-                     format_bytes(inquiry.process.memory.peak_bytes), format_bytes(*least_free))});
+                     format_bytes(scope.process.memory.peak_bytes), format_bytes(*least_free))});
   }
-  const bool whole = std::ranges::none_of(inquiry.run.observations.timings,
+  const bool whole = std::ranges::none_of(scope.run.observations.timings,
                                           [](const Timing& t) { return t.full_work.has_value(); });
   if (guarded && whole)
     finding.evidence.push_back(
@@ -52,10 +52,10 @@ void rule_out_other_causes(const Inquiry& inquiry, Finding& finding) {
 
 }  // namespace
 
-void serial_kernel(Inquiry& inquiry) {
-  for (const Duration& duration : durations(inquiry.run, inquiry.process)) {
+void serial_kernel(ProcessScope& scope) {
+  for (const Duration& duration : durations(scope.run, scope.process)) {
     const Launch& launch = *duration.launch;
-    const Device* device = inquiry.device(launch.device);
+    const Device* device = scope.device(launch.device);
     if (duration.ms <= slow_ms || duration.may_include_waiting || device == nullptr) continue;
     if (volume(launch.grid) == 0 || usable_share(launch, *device) >= small_share) continue;
     Finding finding{
@@ -65,12 +65,12 @@ void serial_kernel(Inquiry& inquiry) {
             "{} takes {} with {} on {} of {} multiprocessors", short_name(launch),
             describe(duration), counted(volume(launch.grid) * volume(launch.block), "thread"),
             std::min(volume(launch.grid), device->multiprocessors), device->multiprocessors),
-        .evidence = duration_clues(inquiry, duration),
+        .evidence = duration_clues(scope, duration),
         .fix = "Give each element its own thread, and launch enough blocks to fill the device.",
         .kernel = launch.kernel,
         .location = launch.site};
-    rule_out_other_causes(inquiry, finding);
-    inquiry.report(std::move(finding), at_the_end);
+    rule_out_other_causes(scope, finding);
+    scope.report(std::move(finding), at_the_end);
   }
 }
 

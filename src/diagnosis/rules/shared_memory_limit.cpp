@@ -32,24 +32,23 @@ std::optional<Finding> check(const Launch& launch, const DeviceLimits& limits) {
 
 }  // namespace
 
-void shared_memory_limit(Inquiry& inquiry) {
-  check_refused_launches(inquiry, check);
-  const Sign* sign = inquiry.sign(SignKind::shared_memory_exceeded);
-  if (sign == nullptr) return;
-  const std::string kernel = detail(*sign, "kernel");
-  const std::uint64_t required = number_detail(*sign, "required");
-  const std::uint64_t limit = number_detail(*sign, "limit");
+void shared_memory_limit(ProcessScope& scope) {
+  check_refused_launches(scope, check);
+  const Event* event = scope.event(EventKind::shared_memory_exceeded);
+  if (event == nullptr) return;
+  const std::string kernel = detail(*event, "kernel");
+  const std::uint64_t required = number_detail(*event, "required");
+  const std::uint64_t limit = number_detail(*event, "limit");
   const std::string summary =
       required > limit && limit > 0
           ? fmt::format("{} needs {} bytes of shared memory, and the limit is {}",
                         short_name({.kernel = kernel}), required, limit)
           : "a kernel needs more shared memory than a block can have";
-  report_signs(inquiry,
-               {{sign->kind,
-                 {summary,
-                  "Use a smaller tile or fewer pipeline stages. Over 48 KiB, shared memory "
-                  "must be dynamic and asked for with cudaFuncSetAttribute."}}});
-  inquiry.claims().back().finding.kernel = kernel;
+  report_events(scope, {{event->kind,
+                         {summary,
+                          "Use a smaller tile or fewer pipeline stages. Over 48 KiB, shared memory "
+                          "must be dynamic and asked for with cudaFuncSetAttribute."}}});
+  scope.claims().back().finding.kernel = kernel;
 }
 
 }  // namespace gpudoctor::diagnosis

@@ -7,20 +7,20 @@
 
 namespace gpudoctor::diagnosis {
 
-void watchdog_risk(Inquiry& inquiry) {
-  if (inquiry.found("watchdog-timeout")) return;
-  for (const Duration& duration : durations(inquiry.run, inquiry.process)) {
+void watchdog_risk(ProcessScope& scope) {
+  if (scope.found("watchdog-timeout")) return;
+  for (const Duration& duration : durations(scope.run, scope.process)) {
     if (duration.ms <= watchdog_ms || duration.may_include_waiting) continue;
     const Launch& launch = *duration.launch;
-    const auto& profile = inquiry.run.profile;
-    const Device* device = profile ? &*profile : inquiry.device(launch.device);
+    const auto& profile = scope.run.profile;
+    const Device* device = profile ? &*profile : scope.device(launch.device);
     const bool has_watchdog = device != nullptr && device->watchdog;
     Finding finding{
         .severity = has_watchdog ? Severity::warning : Severity::note,
         .confidence = duration.projected() ? Confidence::likely : Confidence::confirmed,
         .summary = fmt::format("{} takes {}; a display's watchdog kills a kernel after 2 s",
                                short_name(launch), describe(duration)),
-        .evidence = duration_clues(inquiry, duration),
+        .evidence = duration_clues(scope, duration),
         .fix = "Keep each launch well under 2 s: use more threads, or several launches.",
         .kernel = launch.kernel,
         .location = launch.site};
@@ -36,7 +36,7 @@ void watchdog_risk(Inquiry& inquiry) {
          (profile ? "the " + profile->name : "this device") +
              (has_watchdog ? " has one"
                            : " has none; with one, the next call would report the failure")});
-    inquiry.report(std::move(finding), at_the_end);
+    scope.report(std::move(finding), at_the_end);
   }
 }
 

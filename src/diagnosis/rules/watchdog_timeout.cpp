@@ -11,49 +11,49 @@ namespace gpudoctor::diagnosis {
 namespace {
 
 /// On Windows a kernel that the watchdog killed is often reported as a plain launch failure.
-bool ran_into_a_watchdog(const Inquiry& inquiry) {
-  return std::ranges::any_of(inquiry.process.slow_launches, [&](const SlowLaunch& slow) {
-    const Device* device = inquiry.device(slow.launch.device);
+bool ran_into_a_watchdog(const ProcessScope& scope) {
+  return std::ranges::any_of(scope.process.slow_launches, [&](const SlowLaunch& slow) {
+    const Device* device = scope.device(slow.launch.device);
     return !slow.finished && slow.ms > watchdog_ms * 0.9 && device != nullptr && device->watchdog;
   });
 }
 
 /// "Unable to recover from a kernel exception" says that the GPU was reset, but not why.
-void report_display_driver_message(Inquiry& inquiry) {
-  const Sign* sign = inquiry.sign(SignKind::kernel_exception);
-  const Failure* fault = first_fault(inquiry);
-  if (sign == nullptr || (fault != nullptr && fault->code != code::launch_failed)) return;
+void report_display_driver_message(ProcessScope& scope) {
+  const Event* event = scope.event(EventKind::kernel_exception);
+  const Failure* fault = first_fault(scope);
+  if (event == nullptr || (fault != nullptr && fault->code != code::launch_failed)) return;
   report_fault(
-      inquiry,
-      {fault, sign, "made the display driver reset the GPU, most often by running too long"},
+      scope,
+      {fault, event, "made the display driver reset the GPU, most often by running too long"},
       {.confidence = Confidence::possible,
        .fix = "Time the kernel on a smaller input (`gpudoctor watch -- PROGRAM`): near 2 s "
               "at full size, it is the watchdog. Then spread the work over more blocks."});
-  inquiry.or_else("out-of-bounds", "it went outside a buffer",
-                  "`compute-sanitizer PROGRAM` or `gpudoctor watch --guard -- PROGRAM` shows it.");
-  inquiry.or_else("out-of-memory", "the display ran short of memory",
-                  "Compare the size of the buffers with what `gpudoctor probe` says is free.");
+  scope.or_else("out-of-bounds", "it went outside a buffer",
+                "`compute-sanitizer PROGRAM` or `gpudoctor watch --guard -- PROGRAM` shows it.");
+  scope.or_else("out-of-memory", "the display ran short of memory",
+                "Compare the size of the buffers with what `gpudoctor probe` says is free.");
 }
 
 }  // namespace
 
-void watchdog_timeout(Inquiry& inquiry) {
-  const Failure* fault = first_fault(inquiry, {code::launch_timeout});
+void watchdog_timeout(ProcessScope& scope) {
+  const Failure* fault = first_fault(scope, {code::launch_timeout});
   const bool stated = fault != nullptr;
-  const Sign* sign = inquiry.sign(SignKind::kernel_timed_out);
-  if (sign == nullptr) sign = quoted_xid(inquiry, {8});
-  if (!stated && sign != nullptr) fault = first_fault(inquiry);
-  if (!stated && ran_into_a_watchdog(inquiry)) fault = first_fault(inquiry, {code::launch_failed});
-  if (fault == nullptr && sign == nullptr) return report_display_driver_message(inquiry);
+  const Event* event = scope.event(EventKind::kernel_timed_out);
+  if (event == nullptr) event = quoted_xid(scope, {8});
+  if (!stated && event != nullptr) fault = first_fault(scope);
+  if (!stated && ran_into_a_watchdog(scope)) fault = first_fault(scope, {code::launch_failed});
+  if (fault == nullptr && event == nullptr) return report_display_driver_message(scope);
   Finding finding{
       .confidence = stated ? Confidence::confirmed : Confidence::likely,
       .fix =
           "Make each launch shorter: spread the work over more threads, or split it into "
           "several launches. A GPU that drives no display has no watchdog."};
-  for (const SlowLaunch& slow : inquiry.process.slow_launches) {
+  for (const SlowLaunch& slow : scope.process.slow_launches) {
     if (!slow.finished) finding.evidence.push_back({"ran for", "at least " + format_ms(slow.ms)});
   }
-  report_fault(inquiry, {fault, sign, "ran too long and was killed by the watchdog"},
+  report_fault(scope, {fault, event, "ran too long and was killed by the watchdog"},
                std::move(finding));
 }
 

@@ -6,25 +6,25 @@
 
 namespace gpudoctor::diagnosis {
 
-void wrong_result(Inquiry& inquiry) {
-  report_signs(
-      inquiry,
-      {{SignKind::result_undefined,
+void wrong_result(ProcessScope& scope) {
+  report_events(
+      scope,
+      {{EventKind::result_undefined,
         {"a kernel has a race or reads memory that nothing wrote, so its results are undefined",
          "Put a barrier that every thread reaches between the accesses, or initialise the buffer.",
          Confidence::likely}}});
-  for (const Comparison* comparison : open_mismatches(inquiry)) {
+  for (const Comparison* comparison : open_mismatches(scope)) {
     Finding finding{
         .summary = fmt::format("'{}' holds wrong values", comparison->buffer),
         .evidence = mismatch_clues(*comparison),
         .fix =
             "Start from the first wrong element. compute-sanitizer's racecheck and initcheck "
             "tools find races and reads of memory that nothing wrote."};
-    if (const Launch* launch = only_kernel(inquiry.process)) {
+    if (const Launch* launch = only_kernel(scope.process)) {
       finding.kernel = launch->kernel;
       finding.location = launch->site;
     }
-    inquiry.report(std::move(finding), at_the_end);
+    scope.report(std::move(finding), at_the_end);
   }
 }
 

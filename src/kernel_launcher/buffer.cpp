@@ -1,0 +1,152 @@
+#include "kernel_launcher/buffer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+
+namespace gpudoctor::kernel_launcher {
+namespace {
+
+using single_kernel::Number;
+
+constexpr std::uint64_t chunk_elements = 1 << 20;
+
+struct Tolerance {
+  double tolerance = 0;
+  /// Sums that cancel leave errors of their terms' size, so none is held to less than this.
+  Number typical = 0;
+
+  [[nodiscard]] bool accepts(Number actual, Number expected) const {
+    if (std::isnan(expected)) return std::isnan(actual);
+    if (actual == expected || std::isinf(expected)) return actual == expected;
+    return std::abs(actual - expected) <= tolerance * std::max(std::abs(expected), typical);
+  }
+};
+
+/// A formula whose values are all whole is an exact reference.
+Tolerance allowance_for(const single_kernel::Argument& buffer,
+                        const single_kernel::Contents& expected) {
+  const std::uint64_t stride = buffer.count / 4096 | 1;
+  std::vector<Number> sizes;
+  bool exact = !buffer.check->formula.empty();
+  for (std::uint64_t index = 0; index < buffer.count;
+       index += exact ? 1 : stride - index % stride) {
+    const Number value = expected(index);
+    if (!std::isfinite(value)) continue;
+    if (value != 0 && index % stride == 0) sizes.push_back(std::abs(value));
+    exact = exact && value == std::trunc(value);
+  }
+  std::ranges::sort(sizes);
+  // The lower quartile, since masks and sentinels would drive up a mean.
+  return {
+      buffer.tolerance.value_or(exact ? 0 : single_kernel::element_named(buffer.type)->tolerance),
+      sizes.empty() ? 0 : sizes[sizes.size() / 4]};
+}
+
+ValueSample sample_of(std::uint64_t index, Number actual, Number expected) {
+  ValueSample sample{.index = index, .expected = static_cast<double>(expected)};
+  if (std::isfinite(actual)) sample.actual = static_cast<double>(actual);
+  return sample;
+}
+
+}  // namespace
+
+Buffer::Buffer(const Gpu& gpu, const single_kernel::LaunchTask& task,
+               const single_kernel::Argument& argument)
+    : gpu_(gpu),
+      task_(task),
+      argument_(argument),
+      element_(*single_kernel::element_named(argument.type)) {
+  if (argument.count + argument.extra == 0) return;
+  gpu.require(gpu.allocate, &address_, (argument.count + argument.extra) * element_.bytes);
+  observe(BufferName{argument.name, address_, element_.bytes});
+}
+
+void Buffer::fill(unsigned char poison) const {
+  const std::uint64_t bytes = (argument_.count + argument_.extra) * element_.bytes;
+  if (bytes == 0) return;
+  if (!argument_.fill || argument_.fill->formula == "0" || argument_.count == 0) {
+    const unsigned char byte = argument_.fill ? 0 : poison;
+    gpu_.require(gpu_.set_bytes, address_, byte, bytes);
+  } else {
+    upload(single_kernel::initial_contents(task_, argument_));
+  }
+}
+
+void Buffer::upload(const single_kernel::Contents& contents) const {
+  const std::uint64_t total = argument_.count + argument_.extra;
+  std::vector<unsigned char> chunk(std::min(total, chunk_elements) * element_.bytes);
+  for (std::uint64_t first = 0; first < total; first += chunk_elements) {
+    const std::uint64_t count = std::min(chunk_elements, total - first);
+    for (std::uint64_t i = 0; i < count; ++i)
+      element_.store(&chunk[i * element_.bytes],
+                     contents(std::min(first + i, argument_.count - 1)));
+    gpu_.require(gpu_.copy_to_device, address_ + first * element_.bytes, chunk.data(),
+                 count * element_.bytes);
+  }
+}
+
+void Buffer::read(const Visitor& visit) const {
+  std::vector<unsigned char> chunk(std::min(argument_.count, chunk_elements) * element_.bytes);
+  for (std::uint64_t first = 0; first < argument_.count; first += chunk_elements) {
+    const std::uint64_t count = std::min(chunk_elements, argument_.count - first);
+    gpu_.require(gpu_.copy_to_host, chunk.data(), address_ + first * element_.bytes,
+                 count * element_.bytes);
+    for (std::uint64_t i = 0; i < count; ++i) visit(first + i, &chunk[i * element_.bytes]);
+  }
+}
+
+bool Buffer::find_unwritten(unsigned char poison) {
+  if (argument_.fill) return false;
+  unwritten_.resize(argument_.count, true);
+  bool any = false;
+  read([&](std::uint64_t index, const unsigned char* bytes) {
+    const bool kept = std::all_of(bytes, bytes + element_.bytes,
+                                  [&](unsigned char byte) { return byte == poison; });
+    if (!kept) unwritten_[index] = false;
+    any = any || unwritten_[index];
+  });
+  if (poison == first_poison) kept_first_poison_ = unwritten_;
+  return any;
+}
+
+Comparison Buffer::compare() const {
+  const bool checked = argument_.check.has_value();
+  Comparison comparison{.buffer = argument_.name,
+                        .element_type = argument_.type,
+                        .elements = argument_.count,
+                        .unchanged = 0,
+                        .has_reference = checked};
+  const auto expected = checked ? single_kernel::expected_contents(task_, argument_) : nullptr;
+  const auto initial = argument_.fill ? single_kernel::initial_contents(task_, argument_) : nullptr;
+  const Tolerance allowance = checked ? allowance_for(argument_, expected) : Tolerance{};
+  comparison.tolerance = allowance.tolerance;
+  read([&](std::uint64_t index, const unsigned char* bytes) {
+    const bool unwritten = !initial && unwritten_[index];
+    if (!checked && !unwritten) return;
+    // The first launch counts: a sum that never started from 0 would pass the second.
+    const std::uint64_t poisoned = ~std::uint64_t{0};
+    const bool kept = !initial && kept_first_poison_[index];
+    const Number actual = kept ? element_.load(&poisoned) : element_.load(bytes);
+    const Number right = checked ? expected(index) : 0;
+    if (!unwritten && allowance.accepts(actual, right)) return;
+    if (unwritten || (initial && actual == initial(index))) ++*comparison.unchanged;
+    ValueSample sample = sample_of(index, unwritten ? NAN : actual, right);
+    if (initial) sample.input = static_cast<double>(initial(index));
+    comparison.add_mismatch(sample);
+  });
+  return comparison;
+}
+
+void Buffer::report() const {
+  if (!argument_.save_to.empty()) {
+    std::ofstream file(argument_.save_to);
+    read([&](std::uint64_t /*index*/, const unsigned char* bytes) {
+      file.write(reinterpret_cast<const char*>(bytes),
+                 static_cast<std::streamsize>(element_.bytes));
+    });
+  }
+  if (argument_.check || !argument_.fill) observe(compare());
+}
+
+}  // namespace gpudoctor::kernel_launcher

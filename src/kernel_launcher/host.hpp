@@ -1,0 +1,22 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "single_kernel/task.hpp"
+
+namespace gpudoctor::kernel_launcher {
+
+/// Ends the program with this message and exit code.
+struct Stop : std::runtime_error {
+  Stop(int exit_code, const std::string& message) : std::runtime_error(message), code(exit_code) {}
+  int code;
+};
+
+/// Needs NVRTC, and no GPU.
+void compile(const single_kernel::CompileTask& task);
+
+/// Reports what it sees as observations.
+void launch(const single_kernel::LaunchTask& task);
+
+}  // namespace gpudoctor::kernel_launcher

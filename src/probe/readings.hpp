@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "probe/kernel_log.hpp"
+#include "probe/system.hpp"
+#include "probe/worker_results.hpp"
+
+namespace gpudoctor::probe {
+
+/// The driver's results that the checks tell apart, as cuda.h numbers them.
+namespace cuda_error {
+inline constexpr int out_of_memory = 2;
+inline constexpr int stub_library = 34;
+inline constexpr int device_unavailable = 46;
+inline constexpr int no_device = 100;
+inline constexpr int invalid_device = 101;
+inline constexpr int jit_compiler_not_found = 221;
+inline constexpr int system_not_ready = 802;
+inline constexpr int driver_mismatch = 803;
+inline constexpr int compat_not_supported = 804;
+}  // namespace cuda_error
+
+/// The first element whose member has this value, or null.
+template <typename T, typename Value, typename Member>
+const T* find_by(const std::vector<T>& all, const Value& value, Member member) {
+  const auto found = std::ranges::find(all, value, member);
+  return found == all.end() ? nullptr : &*found;
+}
+
+/// Everything that was seen, before any of it is weighed.
+struct Readings {
+  System system;
+  KernelLog log;
+  std::optional<std::string> visible_devices;  ///< CUDA_VISIBLE_DEVICES
+  WorkerResults cuda;
+  WorkerResults nvml;
+  std::vector<worker::CudaDevice> devices;  ///< those that were examined
+  bool bench = false;
+
+  [[nodiscard]] bool cuda_started() const { return cuda.device_count > 0; }
+  [[nodiscard]] bool library_missing() const { return cuda.library && cuda.library->path.empty(); }
+  /// The call that failed on this device or, given none, while CUDA was starting.
+  [[nodiscard]] const Failure* failure_on(std::optional<int> device) const;
+  /// 0 where no call failed while CUDA was starting.
+  [[nodiscard]] int start_error() const;
+  /// Something has got an answer from the kernel module, whatever the system's files say.
+  [[nodiscard]] bool module_answered() const;
+  [[nodiscard]] bool kernel_ran_correctly(int device) const;
+
+  [[nodiscard]] const worker::GpuUse* use_of(const Device& device) const;
+  /// Under load, where that was measured.
+  [[nodiscard]] const worker::GpuCondition* condition_of(const Device& device) const;
+  /// The kernel module's version; empty where unknown.
+  [[nodiscard]] std::string module_version() const;
+  [[nodiscard]] std::string library_version() const;
+  /// Why NVML says nothing of a GPU.
+  [[nodiscard]] std::string why_no_nvml() const;
+};
+
+/// "13.0" for 13000.
+std::string format_cuda_version(int version);
+
+/// "python (pid 7, 3 GiB), Xorg (pid 9)", the largest first.
+std::string list_processes(std::vector<GpuProcess> processes);
+
+}  // namespace gpudoctor::probe

@@ -1,0 +1,113 @@
+#include "recorder/poll_thread.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "channel/progress.hpp"
+#include "recorder/alignment_padding.hpp"
+#include "recorder/hash_map.hpp"
+#include "recorder/streams.hpp"
+
+namespace gpudoctor::recorder {
+namespace {
+
+constexpr std::uint64_t tick_ns = 10 * ns_per_ms;
+constexpr std::uint32_t ticks_before_marking = 2;
+constexpr std::uint32_t ticks_between_queries = 25;
+
+struct Seen {
+  std::uint64_t launched, progress;
+  std::uint32_t idle_ticks, stalled_ticks;
+};
+
+constinit Mutex round_mutex;
+constinit std::atomic<bool> started = false;
+constinit std::atomic<bool> stopped = false;
+constinit std::array<Seen, channel::max_streams> seen{};
+
+void sleep_ns(std::uint64_t ns) {
+  const timespec span = to_timespec(ns);
+  nanosleep(&span, nullptr);
+}
+
+void look_after(Stream& stream) {
+  Seen& last = seen[stream.slot];
+  const std::uint64_t launched = stream.shared_part().launched;
+  const std::uint64_t progress = channel::progress(shared(), stream.slot);
+  last = {launched, progress, launched == last.launched ? last.idle_ticks + 1 : 0,
+          progress == last.progress && progress < channel::end_of(launched) ? last.stalled_ticks + 1
+                                                                            : 0};
+  const bool overdue = stream.owed && last.idle_ticks >= ticks_before_marking;
+  const bool stalled = last.stalled_ticks != 0 && last.stalled_ticks % ticks_between_queries == 0;
+  if ((!overdue && !stalled) || !stream.mutex.try_lock()) return;
+  if (overdue && stream.shared_part().launched == launched) mark(stream);
+  if (stalled) has_ended(stream);
+  stream.mutex.unlock();
+}
+
+/// Takes the ring's page faults off the program's threads, once it has shown that it needs them.
+void populate_ring() {
+  constexpr std::uint64_t few_launches = 128;
+  static constinit bool done = false;
+  if (done || shared().launch_numbers < few_launches) return;
+  done = true;
+  auto& ring = shared().launches;
+  const std::size_t into_page = key_of(&ring) % sysconf(_SC_PAGESIZE);
+  madvise(reinterpret_cast<char*>(&ring) - into_page, into_page + sizeof ring, MADV_POPULATE_WRITE);
+}
+
+void* tick(void* /*unused*/) {
+  this_thread.inside = true;
+  pthread_setname_np(pthread_self(), "gpudoctor");
+  while (true) {
+    sleep_ns(tick_ns);
+    populate_ring();
+    const Lock lock(round_mutex);
+    if (stopped) return nullptr;
+    for (Stream& stream : all_streams()) look_after(stream);
+    read_padding_checks();
+  }
+}
+
+/// Registered after the runtime's and the driver's handlers, so it runs while they still work.
+void at_exit() {
+  if (session.channel == nullptr || session.forked_after_init) return;
+  const PollPause pause;
+  stopped = true;
+  if (this_thread.inside) return;
+  this_thread.inside = true;
+  drain(nullptr);
+  this_thread.inside = false;
+}
+
+[[gnu::cold, gnu::noinline]] void start_thread() {
+  std::atexit(at_exit);
+  // The thread must not take the program's signals.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  if (pthread_t thread{}; pthread_create(&thread, nullptr, tick, nullptr) == 0)
+    pthread_detach(thread);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+}  // namespace
+
+void start_poll_thread() {
+  if (!started.load(std::memory_order_relaxed) && !started.exchange(true)) start_thread();
+}
+
+void pause_briefly() { sleep_ns(ns_per_ms / 50); }
+
+// The ticker could be blocked behind a kernel that never ends, and the program must still go on.
+PollPause::PollPause() : locked_(round_mutex.try_lock_for(1000 * ns_per_ms)) {}
+
+PollPause::~PollPause() {
+  if (locked_) round_mutex.unlock();
+}
+
+}  // namespace gpudoctor::recorder

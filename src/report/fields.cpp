@@ -1,0 +1,94 @@
+#include "report/fields.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/units.hpp"
+#include "report/phrases.hpp"
+
+namespace gpudoctor::report {
+namespace {
+
+Facts known(Facts facts) {
+  std::erase_if(facts, [](const Clue& fact) { return fact.text.empty(); });
+  return facts;
+}
+
+std::string all_axes(const Dim3& shape) { return fmt::format("{}", fmt::join(shape, " x ")); }
+
+Clue process_field(const GpuProcess& gpu_process) {
+  return {"used by",
+          fmt::format("process {}, {}",
+                      joined({std::to_string(gpu_process.pid), gpu_process.name}, " "),
+                      gpu_process.bytes ? format_bytes(*gpu_process.bytes) : "size unknown")};
+}
+
+}  // namespace
+
+Facts facts_of(const Finding& finding, std::span<const std::string> verified) {
+  Facts facts = finding.evidence;
+  facts.push_back({"fix", finding.fix});
+  for (const std::string& proof : verified) facts.push_back({"verified", proof});
+  facts.push_back({"more", "gpudoctor explain " + finding.id});
+  return known(std::move(facts));
+}
+
+Facts facts_of(const Outcome& outcome) {
+  return known({{"memory", describe(outcome.memory)},
+                {"time", describe(outcome.timings)},
+                {"measured", describe_figures(outcome)},
+                {"results", describe_results(outcome)}});
+}
+
+Facts facts_of(const VariantReport& variant) {
+  Facts facts = known({{"because", variant.reason}, {"with", describe_parameters(variant.plan)}});
+  if (variant.status == Status::skipped) return facts;
+  std::ranges::move(facts_of(variant.outcome), std::back_inserter(facts));
+  if (variant.outcome.findings.empty()) facts.push_back({"found", "nothing"});
+  return facts;
+}
+
+Facts facts_of(const Device& device, const std::optional<Machine>& machine) {
+  const DeviceLimits& limits = device.limits;
+  const auto free = device.memory_free_bytes;
+  Facts facts{
+      {"uuid", device.uuid},
+      {"compute",
+       fmt::format("capability {}, {}, {} mode", device.compute_capability,
+                   counted(device.multiprocessors, "multiprocessor"), device.compute_mode)},
+      {"memory", fmt::format("{} free of {}{}", free ? format_bytes(*free) : "an unknown amount",
+                             format_bytes(device.memory_total_bytes),
+                             device.integrated ? ", shared with the host" : "")},
+      {"grid", all_axes(limits.max_grid)},
+      {"block", fmt::format("{}, at most {} threads and {} registers", all_axes(limits.max_block),
+                            limits.max_threads_per_block, limits.registers_per_block)},
+      {"shared",
+       fmt::format("{} a block, {} on request", format_bytes(limits.shared_bytes_per_block),
+                   format_bytes(limits.shared_bytes_per_block_opt_in))},
+      {"watchdog", device.watchdog ? "yes: a long kernel may be killed" : "none"},
+      {"driver", fmt::format("{}, for CUDA up to {}",
+                             device.driver_version.empty() ? "unknown" : device.driver_version,
+                             device.cuda_version)}};
+  if (machine) {
+    const auto health = std::ranges::find(machine->health, device.uuid, &DeviceHealth::uuid);
+    if (health != machine->health.end())
+      std::ranges::transform(health->processes, std::back_inserter(facts), process_field);
+  }
+  return known(std::move(facts));
+}
+
+std::vector<std::string> proofs(const ScenarioReport& scenario, const VariantReport& broken) {
+  std::vector<std::string> all;
+  for (const VariantReport& fix : scenario.variants) {
+    if (!fix.verified || fix.plan.fixes != broken.plan.name) continue;
+    std::string proof = fmt::format("{}: all {} right", fix.plan.name,
+                                    counted(fix.outcome.values_checked, "result"));
+    if (!fix.outcome.figures.empty()) proof += "; " + describe_figures(fix.outcome);
+    if (!broken.outcome.figures.empty()) proof += "; before, " + describe_figures(broken.outcome);
+    all.push_back(proof);
+  }
+  return all;
+}
+
+}  // namespace gpudoctor::report

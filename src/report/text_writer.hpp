@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "report/formats.hpp"
+#include "report/table.hpp"
+
+namespace gpudoctor::report {
+
+enum class Colour { plain, bold, red, yellow, green, blue };
+
+Colour colour_of(Tone tone);
+
+/// Text for a terminal. All of it passes through here, so no control character gets out.
+class TextWriter {
+ public:
+  explicit TextWriter(const TextStyle& style) : style_(style) {}
+
+  /// A head in colour and the rest after it, with later lines indented by `hang`.
+  void line(Colour colour, std::string_view head, std::string_view rest, std::size_t hang);
+  void line(std::string_view text) { line(Colour::plain, "", text, 0); }
+  /// An indented label, and its text in a column.
+  void row(std::string_view label, std::string_view text, Colour colour = Colour::blue);
+  /// Indented, and never wrapped.
+  void table(const Table& table);
+  /// One empty line, unless there is one already.
+  void gap();
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  TextStyle style_;
+  std::string text_;
+};
+
+}  // namespace gpudoctor::report

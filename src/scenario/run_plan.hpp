@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "model/recording.hpp"
+#include "runner/target_device.hpp"
+#include "scenario/plan.hpp"
+
+namespace gpudoctor::scenario {
+
+/// Told what is running, about ten times a second.
+using Progress = std::function<void(const std::string&)>;
+
+/// Offered what has been gathered so far, after each point.
+using Checkpoint = std::function<void(const std::function<ScenarioRecord()>& so_far)>;
+
+/// Runs each point of a plan in a process of its own, under the recorder.
+ScenarioRecord run_plan(const Plan& plan, runner::TargetDevice& target, const Progress& progress,
+                        const Checkpoint& checkpoint);
+
+}  // namespace gpudoctor::scenario

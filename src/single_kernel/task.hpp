@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "expression/expression.hpp"
+#include "model/device.hpp"
+#include "model/json_fields.hpp"
+
+// What gpudoctor asks of gpudoctor-kernel, the host program of every single kernel.
+
+namespace gpudoctor::single_kernel {
+
+/// Its exit codes beyond 0, and 1 for a CUDA call that failed.
+inline constexpr int exit_mistake = 2;
+inline constexpr int exit_cannot_run = 3;
+
+struct RandomRange {
+  double least = 0;
+  double most = 0;
+  bool whole = false;
+  std::uint64_t seed = 0;
+};
+
+/// The values of a buffer. One member is set.
+struct Source {
+  std::string formula;
+  std::optional<RandomRange> random;
+  std::string npy_file;
+  std::string raw_file;  ///< the buffer as another run saved it
+};
+
+struct Argument {
+  std::string name;
+  std::string type;
+  std::optional<double> value;  ///< of a scalar; any other is a buffer
+  std::uint64_t count = 0;
+  std::uint64_t extra = 0;  ///< elements after those, which repeat the last
+  std::optional<Source> fill;
+  std::optional<Source> check;
+  std::optional<double> tolerance;
+  std::string save_to;
+};
+
+struct LaunchTask {
+  std::string image_file;
+  std::string symbol;
+  Dim3 grid{};
+  Dim3 block{};
+  std::uint64_t shared_bytes = 0;
+  bool opt_in = false;
+  bool matches_signature = false;  ///< the arguments have been checked
+  bool launch_only = false;        ///< only whether it faults is of interest
+  std::vector<Argument> arguments;
+  expression::Values values;
+};
+
+struct CompileTask {
+  std::string source;
+  std::string shown_name;  ///< for the compiler's messages
+  std::string folder;
+  std::string kernel;
+  std::vector<std::string> options;
+  int architecture = 0;  ///< 90 for sm_90; 0 is the compiler's own choice
+  std::string image_file;
+  std::string result_file;
+};
+
+/// Of a compilation that succeeded.
+struct Compiled {
+  std::string symbol;
+  std::string type;  ///< "void (*)(float*, int)"
+};
+
+GPUDOCTOR_JSON_DECLARE(LaunchTask);
+GPUDOCTOR_JSON_DECLARE(CompileTask);
+GPUDOCTOR_JSON_DECLARE(Compiled);
+
+}  // namespace gpudoctor::single_kernel

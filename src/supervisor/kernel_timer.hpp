@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "channel/layout.hpp"
+#include "supervisor/child.hpp"
+
+namespace gpudoctor::supervisor {
+
+/// Times long kernels from the outside, by how long a queued breadcrumb takes to arrive.
+class KernelTimer {
+ public:
+  struct Reading {
+    channel::Launch launch{};
+    double ms = 0;        ///< a lower bound
+    double alone_ms = 0;  ///< of that, with no other stream at work
+    bool shared = false;  ///< it had one breadcrumb with other launches
+    bool finished = false;
+  };
+
+  void poll(const channel::Channel& channel, Clock::time_point now);
+
+  /// The longest finished launch of each slow kernel, and each slow launch that has not finished.
+  [[nodiscard]] std::vector<Reading> readings() const;
+  /// 0 when no launch is being timed.
+  [[nodiscard]] double longest_unfinished_ms() const;
+
+ private:
+  struct TimedStream {
+    std::uint64_t progress = 0;
+    Clock::time_point seen;
+    Reading reading;  ///< its launch's number is 0 while nothing is being timed
+  };
+
+  void finish(TimedStream& entry);
+
+  std::vector<TimedStream> streams_;
+  std::map<channel::Index, Reading> longest_;
+};
+
+}  // namespace gpudoctor::supervisor
