@@ -5,9 +5,7 @@ import re
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
-
-# Where CLI11 starts a description.
-COLUMN = 30
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -70,54 +68,27 @@ class Interface:
         return Values(list(argument.choices), argument.value == "FILE" or name[0] != "-")
 
 
-def split_sections(text: str) -> dict[str, list[str]]:
-    """The indented lines under each heading. Other lines are under ""."""
-    sections: dict[str, list[str]] = {"": []}
-    heading = ""
-    for line in filter(None, map(str.rstrip, text.splitlines())):
-        if re.fullmatch(r"\w+:", line):
-            heading = line[:-1].lower()
-        else:
-            sections.setdefault(heading if line[0] == " " else "", []).append(line)
-    return sections
+def read_argument(described: dict[str, Any]) -> Argument:
+    """CLI11 puts a value's limits after its name, as in "N:INT in [0 - 1023]" or "UINT:{1,2}"."""
+    value = re.sub(r":(INT in .*|\{.*\})", "", described["type"])
+    listed = re.search(r"\{(.*)\}", described["type"])
+    choices = tuple(listed[1].split(",")) if listed else ()
+    return Argument(
+        tuple(described["names"]), value, choices, described["repeatable"], described["summary"]
+    )
 
 
-def split_entries(lines: list[str]) -> list[tuple[str, str]]:
-    """Each entry's left column and its description, which follows below where that is too wide."""
-    groups: list[list[str]] = []
-    for line in lines:
-        if line[:COLUMN].strip():
-            groups.append([])
-        groups[-1].append(line)
-    entries = []
-    for first, *rest in groups:
-        cut = len(first) if rest and first[COLUMN - 2 : COLUMN] != "  " else COLUMN
-        entries.append((first[:cut].strip(), " ".join(" ".join([first[cut:], *rest]).split())))
-    return entries
-
-
-def parse_argument(left: str, summary: str) -> Argument:
-    left = re.split(r" (?:REQUIRED|Needs:|Excludes:)", re.sub(r",\s+-", ",-", left))[0]
-    names, _, rest = left.partition(" ")
-    value = re.sub(r":(INT in .*|\{.*\})", "", rest.removesuffix("...").strip())
-    choices: list[str] = []
-    if listed := re.search(r"\{(.*)\}", rest):
-        choices = listed[1].split(",")
-    elif listed := re.search(r": ((?:\w+, )+\w+ or \w+)$", summary.replace(" (default)", "")):
-        choices = re.split(", | or ", listed[1])
-    return Argument(tuple(names.split(",")), value, tuple(choices), rest.endswith("..."), summary)
-
-
-def parse_command(name: str, text: str) -> Command:
-    sections = split_sections(text)
-    summary, _usage, *notes = sections[""]
+def read_command(described: dict[str, Any]) -> Command:
+    """The footer is a heading, the examples indented below it, and perhaps notes."""
+    arguments = [read_argument(each) for each in described["arguments"]]
+    footer = [line for line in described["footer"].splitlines()[1:] if line]
     return Command(
-        name,
-        summary,
-        [parse_argument(*entry) for entry in split_entries(sections["options"])],
-        [parse_argument(*entry) for entry in split_entries(sections.get("positionals", []))],
-        [line.strip() for line in sections.get("examples", [])],
-        notes,
+        described["name"],
+        described["summary"],
+        [each for each in arguments if each.names[0].startswith("-")],
+        [each for each in arguments if not each.names[0].startswith("-")],
+        [line.strip() for line in footer if line.startswith(" ")],
+        [line for line in footer if not line.startswith(" ")],
     )
 
 
@@ -125,14 +96,13 @@ def read_interface(program: Path, cause_pages: Path) -> Interface:
     def ask(*arguments: str) -> str:
         return subprocess.check_output([program, *arguments], encoding="utf-8")
 
-    top = ask("--help")
-    names = [name for name, _ in split_entries(split_sections(top)["subcommands"])]
+    top = json.loads(ask("--describe-interface"))
     listing = json.loads(ask("list", "--json"))
     scenarios = listing["scenarios"]
     return Interface(
         version=ask("--version").split()[-1],
-        top=parse_command("", top),
-        commands=[parse_command(name, ask(name, "--help")) for name in names],
+        top=read_command(top),
+        commands=[read_command(each) for each in top["commands"]],
         scenarios={scenario["name"]: scenario["summary"] for scenario in scenarios},
         profiles={name: device["name"] for name, device in listing["profiles"].items()},
         # No command lists the causes. These are the pages that the executable embeds.

@@ -1,6 +1,6 @@
 gpudoctor_program(gpudoctor
   SOURCES arguments.cpp compare_command.cpp examples.cpp explain_command.cpp init_command.cpp
-          inputs.cpp list_command.cpp main.cpp output_names.cpp probe_command.cpp reporting.cpp
+          inputs.cpp interface.cpp list_command.cpp main.cpp output_names.cpp probe_command.cpp reporting.cpp
           run_command.cpp terminal.cpp watch_command.cpp
   PRIVATE gpudoctor_channel
           gpudoctor_compare gpudoctor_diagnosis gpudoctor_logs gpudoctor_manual gpudoctor_probe

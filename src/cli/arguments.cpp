@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/examples.hpp"
+#include "cli/interface.hpp"
 #include "cli/output_names.hpp"
 #include "cli/terminal.hpp"
 #include "diagnosis/diagnose.hpp"
@@ -65,7 +66,7 @@ void add_common_options(CLI::App& app, CommonArguments& common) {
       ->type_name("PROFILE");
   add_parsed(app, "--fail-on", common.gate.fail_on, parse_fail_on,
              "What gives exit code 1: error (default), warning or never")
-      ->type_name("LEVEL");
+      ->type_name("LEVEL:{error,warning,never}");
   add_repeatable(app, "--ignore", common.gate.ignored, "Accept a finding")
       ->type_name("ID[:KERNEL]");
   app.add_flag("--force", common.force,
@@ -202,6 +203,8 @@ int dispatch(int count, char** arguments) {
       [&] { return demo_command(common); });
   add_common_options(app, common);
   app.footer(examples_of(""));
+  // An empty group keeps it out of the help.
+  const CLI::Option* describe_interface = app.add_flag("--describe-interface")->group("");
 
   std::vector<std::string> words(arguments + 1, arguments + count);
   check_command_name(app, words);
@@ -217,6 +220,10 @@ int dispatch(int count, char** arguments) {
     app.parse(words);
   } catch (const CLI::Success& done) {
     return app.exit(done);
+  }
+  if (describe_interface->count() > 0) {
+    print(stdout, interface_json(app));
+    return exit_passed;
   }
   if (!chosen) {
     print(stderr, app.help());

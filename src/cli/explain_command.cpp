@@ -85,6 +85,12 @@ class Inputs {
     for (const auto names : {&Identity::hosts, &Identity::users, &Identity::homes})
       std::ranges::move(read.identity.*names, std::back_inserter(recording_.identity.*names));
     if (!read.damage.empty()) add_damage(fmt::format("{}: {}.", name, read.damage));
+    if (!read.unknown_kinds.empty()) {
+      add_damage(
+          fmt::format("{} holds kinds of evidence that this gpudoctor does not know, which were "
+                      "skipped: {}. A newer release can read them.",
+                      name, fmt::join(read.unknown_kinds, ", ")));
+    }
     for (Evidence& run : read.runs) {
       if (read.command == "watch" && !run.exit && run.not_examined.empty())
         run.not_examined = fmt::format("{} ends before the program did", name);
@@ -156,7 +162,8 @@ int explain_command(const CommonArguments& common, const ExplainArguments& optio
   if (options.text) all.add_text(*options.text);
   all.add_files(inputs);
   const Recording recording = all.finish();
-  Report report = make_report("explain", all.source(), recording, common.gate);
+  Report report =
+      make_report({"explain", Report::Subject::evidence}, all.source(), recording, common.gate);
   if (report.source == Source::log) manual::point_to_scenarios(report.outcome.findings);
   std::ranges::copy(all.caveats(), std::back_inserter(report.outcome.caveats));
   if (all.damaged()) report.outcome.not_examined = "part of the input could not be read";

@@ -52,8 +52,8 @@ void add_job(Report& report, const std::vector<Evidence>& runs) {
         "A rank comes twice or the job sizes differ, so these are not one job: each recording was "
         "diagnosed alone.");
   }
-  const bool own_rank_only =
-      report.command == "watch" && coverage.ranks_seen == 1 && started_by_launcher();
+  const bool own_rank_only = report.subject == Report::Subject::program &&
+                             coverage.ranks_seen == 1 && started_by_launcher();
   if (coverage.missing.empty() || own_rank_only) return;
   outcome.caveats.push_back(fmt::format(
       "Of the job, {}: not recorded here, or never in the driver. The cause may be there.",
@@ -109,9 +109,10 @@ void refuse_outputs(const CommonArguments& common) {
     throw UsageError("this makes no report or recording; redirect its output instead");
 }
 
-Report make_report(const std::string& command, Source source, const Recording& recording,
+Report make_report(const Command& command, Source source, const Recording& recording,
                    const Gate& gate) {
-  Report report{.command = command,
+  Report report{.command = command.name,
+                .subject = command.subject,
                 .source = source,
                 .outcome = summarise(recording.runs, diagnosis::diagnose(recording.runs))};
   if (source == Source::replay) report.recorded_on = recording.date;

@@ -18,7 +18,12 @@ void check_outputs(const CommonArguments& common, const std::vector<std::string>
 /// For a command that makes no report.
 void refuse_outputs(const CommonArguments& common);
 
-Report make_report(const std::string& command, Source source, const Recording& recording,
+struct Command {
+  const char* name;
+  Report::Subject subject;
+};
+
+Report make_report(const Command& command, Source source, const Recording& recording,
                    const Gate& gate);
 
 void save_recording(const CommonArguments& common, const Recording& recording);

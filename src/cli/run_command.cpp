@@ -16,6 +16,9 @@ namespace {
 using scenario::Request;
 using Scenarios = std::vector<scenario::Scenario>;
 
+constexpr Command run{"run", Report::Subject::scenarios};
+constexpr Command demo{"demo", Report::Subject::scenarios};
+
 Scenarios chosen_scenarios(const RunArguments& options) {
   if (options.all) return scenario::built_in_scenarios();
   if (options.scenarios.empty())
@@ -42,7 +45,7 @@ Recording replay(const Scenarios& scenarios, const Request& request) {
   return all;
 }
 
-/// Takes the venue, so that nobody waits for the GPU's memory while a pager keeps us waiting.
+/// Owns the target, so that its memory is released before the report waits for a pager.
 Recording run_live(const CommonArguments& common, const Scenarios& scenarios,
                    const Request& request, std::unique_ptr<runner::TargetDevice> target) {
   Recording recording = start_recording("run");
@@ -91,19 +94,19 @@ int run_command(const CommonArguments& common, const RunArguments& options) {
   check_outputs(common, inputs);
   if (options.replay) {
     const Recording recording = replay(scenarios, request);
-    return conclude(common, make_report("run", Source::replay, recording, common.gate), recording);
+    return conclude(common, make_report(run, Source::replay, recording, common.gate), recording);
   }
 
   auto target = std::make_unique<runner::TargetDevice>(common.device.value_or(0), common.force,
                                                        request.profile);
   if (target->usable()) {
     const Recording recording = run_live(common, scenarios, request, std::move(target));
-    return conclude(common, make_report("run", Source::live, recording, common.gate), recording);
+    return conclude(common, make_report(run, Source::live, recording, common.gate), recording);
   }
   // A mistake is worth knowing of before the move to a machine that has a GPU.
   if (!options.all || request.is_experiment()) scenario::make_plans(scenarios, request, nullptr);
   const Recording recording = why_no_gpu(*target);
-  Report report = make_report("run", Source::live, recording, common.gate);
+  Report report = make_report(run, Source::live, recording, common.gate);
   report.outcome.caveats.emplace_back(
       "Nothing was run. With --replay, a built-in scenario's recording from real hardware is "
       "diagnosed instead.");
@@ -119,12 +122,12 @@ int demo_command(const CommonArguments& common) {
                                                        request.profile);
   if (target->usable()) {
     const Recording recording = run_live(common, scenarios, request, std::move(target));
-    return conclude(common, make_report("demo", Source::live, recording, common.gate), recording);
+    return conclude(common, make_report(demo, Source::live, recording, common.gate), recording);
   }
 
   const Recording recording = replay(scenarios, request);
-  Report report = make_report("demo", Source::replay, recording, common.gate);
-  const Report machine = make_report("demo", Source::live, why_no_gpu(*target), common.gate);
+  Report report = make_report(demo, Source::replay, recording, common.gate);
+  const Report machine = make_report(demo, Source::live, why_no_gpu(*target), common.gate);
   report.why_replayed = machine.outcome.findings;
   return conclude(common, report, recording);
 }

@@ -5,6 +5,7 @@
 
 #include "cli/reporting.hpp"
 #include "cli/terminal.hpp"
+#include "diagnosis/diagnose.hpp"
 #include "model/text.hpp"
 #include "model/usage_error.hpp"
 #include "runner/profiles.hpp"
@@ -43,8 +44,7 @@ Recording snapshot(runner::Run& run, const WatchArguments& options) {
 /// Guard pages see neither addresses nor shared and local memory.
 void suggest_sanitizer(Report& report, const WatchArguments& options) {
   const bool better_tool = std::ranges::any_of(report.outcome.findings, [](const Finding& finding) {
-    return finding.id == "illegal-address" || finding.id == "out-of-bounds" ||
-           finding.id == "launch-failure" || finding.id == "misaligned-address";
+    return diagnosis::find_cause(finding.id)->sanitizer_helps;
   });
   if (!better_tool && !options.guard) return;
   std::string command = "compute-sanitizer --target-processes all";
@@ -59,7 +59,8 @@ void suggest_sanitizer(Report& report, const WatchArguments& options) {
 
 Report report_of(const Recording& recording, const CommonArguments& common,
                  const WatchArguments& options) {
-  Report report = make_report("watch", Source::live, recording, common.gate);
+  Report report =
+      make_report({"watch", Report::Subject::program}, Source::live, recording, common.gate);
   suggest_sanitizer(report, options);
   return report;
 }

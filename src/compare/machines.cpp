@@ -216,7 +216,7 @@ std::vector<Finding> findings_of(std::span<const Node> nodes) {
   for (auto& [key, cause] : causes) {
     auto& [finding, machines] = cause;
     finding.process = ProcessId{.host = machines.front()};
-    finding.evidence.insert(finding.evidence.begin(), {"on", listed(machines)});
+    finding.facts.insert(finding.facts.begin(), Remark{"on", listed(machines)});
     findings.push_back(std::move(finding));
   }
   return findings;

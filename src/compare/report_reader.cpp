@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/evidence_json.hpp"
+#include "model/finding_json.hpp"
 #include "model/format_version.hpp"
 #include "model/text.hpp"
 #include "model/units.hpp"
@@ -34,10 +35,39 @@ std::optional<double> figure(const Json& outcome, const char* group, const char*
   return value;
 }
 
-Clue read_clue(const std::string& text) {
-  const std::size_t colon = text.find(": ");
-  return colon == std::string::npos ? Clue{"seen", text}
-                                    : Clue{text.substr(0, colon), text.substr(colon + 2)};
+/// Reports of the first release have no facts, and a newer one may have kinds that we do not know.
+/// The lines of `evidence` stand in for them.
+std::vector<Fact> read_facts(const Json& finding) {
+  std::vector<Fact> facts;
+  if (finding.contains("facts")) {
+    for (const Json& json : list(finding, "facts")) {
+      if (auto fact = read_fact(json)) facts.push_back(std::move(*fact));
+    }
+    if (facts.size() == finding["facts"].size()) return facts;
+    facts.clear();
+  }
+  std::vector<std::string> lines;
+  get_field(finding, "evidence", lines);
+  for (const std::string& line : lines) {
+    const auto [label, text] = split_once(line, ": ");
+    facts.emplace_back(label == line ? Remark{"seen", line} : Remark{label, std::string(text)});
+  }
+  return facts;
+}
+
+void read_locations(const Json& json, Finding& finding) {
+  auto& related = finding.related_locations;
+  get_field(json, "locations", related);
+  std::optional<Site> site;
+  get_field(json, "location", site);
+  if (!site) return;
+  Location& own = finding.location.emplace();
+  if (!related.empty()) {
+    own = std::move(related.front());
+    related.erase(related.begin());
+  }
+  site->stack = std::move(own.site.stack);
+  own.site = std::move(*site);
 }
 
 Finding read_finding(const Json& json) {
@@ -48,14 +78,13 @@ Finding read_finding(const Json& json) {
     finding.confidence = named(json, "confidence",
                                {Confidence::possible, Confidence::likely, Confidence::confirmed});
   }
-  std::vector<std::string> evidence;
-  get_field(json, "evidence", evidence);
-  std::ranges::transform(evidence, std::back_inserter(finding.evidence), read_clue);
+  finding.facts = read_facts(json);
+  get_field(json, "split_from", finding.split_from);
   get_field(json, "summary", finding.summary);
   get_field(json, "fix", finding.fix);
   get_field(json, "kernel", finding.kernel);
   get_field(json, "suspects", finding.suspects);
-  get_field(json, "location", finding.location);
+  read_locations(json, finding);
   get_field(json, "process", finding.process);
   get_field(json, "ignored", finding.ignored);
   get_field(json, "expected", finding.expected);

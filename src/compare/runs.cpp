@@ -48,14 +48,13 @@ std::map<std::string, Subject> subjects_of(const Report& report) {
   return subjects;
 }
 
-using Gravest = std::map<std::pair<std::string, std::string>, Severity>;
-
-/// Lines and figures change from one build to the next; the cause and the kernel do not.
-Gravest gravest_of(const Outcome& outcome) {
-  Gravest gravest;
-  for (const Finding& finding : outcome.findings) {
-    Severity& severity = gravest[{finding.id, finding.kernel}];
-    severity = std::max(severity, finding.severity);
+/// How grave the same finding is in another run, if it is there. Lines and figures change from one
+/// build to the next; the cause and the kernel do not.
+std::optional<Severity> severity_in(const Outcome& outcome, const Finding& finding) {
+  std::optional<Severity> gravest;
+  for (const Finding& other : outcome.findings) {
+    if ((other.has_id(finding.id) || finding.has_id(other.id)) && other.kernel == finding.kernel)
+      gravest = std::max(gravest, std::optional(other.severity));
   }
   return gravest;
 }
@@ -132,22 +131,20 @@ class Comparer {
 
   void sort_findings(const std::string& name, const Subject& before, const Subject& after) {
     const auto placed = [&](Finding finding) {
-      if (!name.empty()) finding.evidence.push_back({"variant", name});
+      if (!name.empty()) finding.facts.emplace_back(Remark{"variant", name});
       return finding;
     };
-    const Gravest earlier = gravest_of(*before.outcome);
+
     for (const Finding& finding : after.outcome->findings) {
-      const auto known = earlier.find({finding.id, finding.kernel});
-      const bool fresh = known == earlier.end() || finding.severity > known->second;
+      const bool fresh = finding.severity > severity_in(*before.outcome, finding);
       (fresh ? outcome_.findings : differences_.unchanged).push_back(placed(finding));
     }
     // What was not looked for, or not reached, is not cured.
     if (!after.gap().empty()) return;
-    const Gravest later = gravest_of(*after.outcome);
+
     const std::size_t cured = differences_.cured.size();
     for (const Finding& finding : before.outcome->findings) {
-      if (!later.contains({finding.id, finding.kernel}))
-        differences_.cured.push_back(placed(finding));
+      if (!severity_in(*after.outcome, finding)) differences_.cured.push_back(placed(finding));
     }
     if (after.ended_badly() && differences_.cured.size() > cured) {
       outcome_.caveats.push_back(

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "model/evidence.hpp"
-#include "model/finding.hpp"
+#include "diagnosis/scope.hpp"
 
 namespace gpudoctor::diagnosis {
 
-/// Frameworks append the same advice to every error. Says so where it leads away from this cause.
-void flag_misleading_advice(const Evidence& run, Finding& finding);
+/// Frameworks append the same advice to every error. This marks advice that contradicts the cause.
+void flag_misleading_advice(Candidate& candidate);
 
 }  // namespace gpudoctor::diagnosis

@@ -1,62 +1,50 @@
 #include "diagnosis/diagnose.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "diagnosis/advice.hpp"
+#include "diagnosis/causes.hpp"
+#include "diagnosis/job.hpp"
 #include "diagnosis/ranking.hpp"
-#include "diagnosis/rules.hpp"
-#include "diagnosis/waiting_ranks.hpp"
 
 namespace gpudoctor::diagnosis {
 namespace {
 
-struct Rule {
-  std::string id;
-  void (*apply)(ProcessScope&);
-};
-
-std::string hyphenated(std::string name) {
-  std::ranges::replace(name, '_', '-');
-  return name;
-}
-
-const std::vector<Rule>& rules() {
-#define GPUDOCTOR_RULE_ENTRY(name) {hyphenated(#name), name},
-  static const std::vector<Rule> all{GPUDOCTOR_RULES(GPUDOCTOR_RULE_ENTRY)};
-#undef GPUDOCTOR_RULE_ENTRY
-  return all;
-}
-
-/// Only the points of a sweep and reruns bear on one another.
+/// The points of a sweep and their reruns are evidence for one another. Other runs are not.
 bool is_series(std::span<const Evidence> runs) {
   return std::ranges::any_of(
       runs, [](const Evidence& run) { return run.is_rerun() || !run.swept.empty(); });
 }
 
-/// Ranks the claims of all these runs together.
-std::vector<Finding> findings_of(const Runs& job, std::span<const Evidence> series) {
-  const WaitingRanks waiting(job);
-  std::vector<Candidate> claims;
-  for (const Evidence* run : job) {
-    for (const Process& process : run->processes) {
-      ProcessScope scope(series.empty() ? std::span(run, 1) : series, *run, process);
-      waiting.report_rank_that_left(scope);
-      for (const Rule& rule : rules()) {
-        scope.begin_rule(rule.id);
-        rule.apply(scope);
-      }
-      waiting.name_silent_ranks(scope);
-      std::ranges::move(scope.claims(), std::back_inserter(claims));
-    }
-  }
-  std::vector<Finding> findings = rank(std::move(claims));
-  if (findings.empty()) return findings;
-  const auto own = std::ranges::find_if(job, [&](const Evidence* run) {
-    return std::ranges::find(run->processes, findings.front().process, &Process::id) !=
-           run->processes.end();
+std::vector<Candidate> diagnose_job(const Runs& runs, std::span<const Evidence> series) {
+  JobScope job(runs, series);
+  for (const Cause* cause : all_causes()) job.apply(*cause);
+  std::vector<Candidate> ranked = rank(job.take_candidates());
+  if (!ranked.empty()) flag_misleading_advice(ranked.front());
+  return ranked;
+}
+
+/// A job's log tells again what its recordings show, with less detail.
+bool is_in_recordings(const Candidate& logged, std::span<const Candidate> recorded) {
+  return std::ranges::any_of(recorded, [&](const Candidate& root) {
+    const bool same = root.cause == logged.cause && root.subject == logged.subject &&
+                      logged.finding.kernel.empty();
+    return root.finding.severity >= logged.finding.severity && (same || explains(root, logged));
   });
-  flag_misleading_advice(own == job.end() ? *job.front() : **own, findings.front());
-  return findings;
+}
+
+/// Separate runs give each finding once. An error stays where it first appeared. Anything milder is
+/// taken from the last run, because in a sweep it is largest there.
+void merge(std::vector<Candidate>& all, Candidate next) {
+  const auto known =
+      std::ranges::find_if(all, [&](const Candidate& other) { return is_repeat(other, next); });
+  if (known == all.end()) {
+    all.push_back(std::move(next));
+  } else if (known->finding.severity != Severity::error &&
+             next.finding.severity >= known->finding.severity) {
+    *known = std::move(next);
+  }
 }
 
 }  // namespace
@@ -64,19 +52,46 @@ std::vector<Finding> findings_of(const Runs& job, std::span<const Evidence> seri
 std::vector<Finding> diagnose(std::span<const Evidence> runs) {
   const auto series = is_series(runs) ? runs : std::span<const Evidence>{};
   const Runs job = series.empty() ? runs_of_one_job(runs) : Runs{};
-  std::vector<Finding> findings = findings_of(job, {});
+  const std::vector<Candidate> recorded = diagnose_job(job, {});
+  std::vector<Candidate> all = recorded;
   for (const Evidence& run : runs) {
     if (run.is_rerun() || std::ranges::binary_search(job, &run)) continue;
-    std::vector<Finding> point = findings_of({&run}, series);
-    if (!job.empty()) drop_echoes(findings, point);
-    add_sweep_point(findings, std::move(point));
+    for (Candidate& candidate : diagnose_job({&run}, series)) {
+      if (!is_in_recordings(candidate, recorded)) merge(all, std::move(candidate));
+    }
   }
+  std::vector<Finding> findings;
+  findings.reserve(all.size());
+  for (Candidate& candidate : all) findings.push_back(std::move(candidate.finding));
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
   return findings;
+}
+
+std::vector<Rerun> propose_reruns(std::span<const Evidence> runs, std::size_t index) {
+  const RerunScope scope{runs.first(index), runs[index], runs.subspan(index + 1)};
+  std::vector<Rerun> proposals;
+  for (const Cause* cause : all_causes()) {
+    if (cause->next_rerun == nullptr) continue;
+    if (auto rerun = cause->next_rerun(scope)) proposals.push_back(std::move(*rerun));
+  }
+  return proposals;
+}
+
+std::span<const Cause* const> all_causes() {
+#define GPUDOCTOR_ADDRESS(name) &(name),
+  static constexpr std::array all{GPUDOCTOR_CAUSES(GPUDOCTOR_ADDRESS)};
+#undef GPUDOCTOR_ADDRESS
+  return all;
+}
+
+const Cause* find_cause(std::string_view id) {
+  const auto found = std::ranges::find(all_causes(), id, &Cause::id);
+  return found == all_causes().end() ? nullptr : *found;
 }
 
 std::vector<std::string> cause_ids() {
   std::vector<std::string> ids;
-  for (const Rule& rule : rules()) ids.push_back(rule.id);
+  for (const Cause* cause : all_causes()) ids.emplace_back(cause->id);
   return ids;
 }
 

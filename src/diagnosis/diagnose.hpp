@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "diagnosis/cause.hpp"
 #include "model/evidence.hpp"
 #include "model/finding.hpp"
 
@@ -14,6 +15,12 @@ std::vector<Finding> diagnose(std::span<const Evidence> runs);
 
 inline std::vector<Finding> diagnose(const Evidence& run) { return diagnose({&run, 1}); }
 
+/// What the causes want tried next for `runs[index]`. The runs after it are its reruns so far.
+std::vector<Rerun> propose_reruns(std::span<const Evidence> runs, std::size_t index);
+
+std::span<const Cause* const> all_causes();
+/// Null for an unknown id.
+const Cause* find_cause(std::string_view id);
 std::vector<std::string> cause_ids();
 
 }  // namespace gpudoctor::diagnosis

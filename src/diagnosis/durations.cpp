@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "diagnosis/clues.hpp"
+#include "diagnosis/facts.hpp"
 #include "model/text.hpp"
 #include "model/units.hpp"
 
@@ -63,8 +63,8 @@ std::string describe(const Duration& duration) {
   return hedge + format_ms(duration.ms);
 }
 
-std::vector<Clue> duration_clues(const ProcessScope& scope, const Duration& duration) {
-  std::vector<Clue> clues{clue(*duration.launch)};
+std::vector<Fact> duration_facts(const ProcessScope& scope, const Duration& duration) {
+  std::vector<Fact> facts{fact_of(*duration.launch)};
   if (const Timing* timing = duration.timing; timing != nullptr && timing->work > 0) {
     auto text = fmt::format("{} for {} {}", format_ms(timing->ms),
                             format_count(static_cast<std::uint64_t>(timing->work)), timing->unit);
@@ -72,13 +72,13 @@ std::vector<Clue> duration_clues(const ProcessScope& scope, const Duration& dura
       text += fmt::format("; projected linearly to {}, so as not to trip the watchdog",
                           format_count(static_cast<std::uint64_t>(*timing->full_work)));
     }
-    clues.push_back({"timed", text});
+    facts.emplace_back(Remark{"timed", text});
   }
   if (const auto points = sweep_times(scope, duration.launch->kernel);
       points.size() > 1 && points.size() <= most_listed) {
-    clues.push_back({"by size", fmt::format("{}", fmt::join(points, ", "))});
+    facts.emplace_back(Remark{"by size", fmt::format("{}", fmt::join(points, ", "))});
   }
-  return clues;
+  return facts;
 }
 
 }  // namespace gpudoctor::diagnosis

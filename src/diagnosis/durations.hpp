@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnosis/inquiry.hpp"
+#include "diagnosis/scope.hpp"
 
 // How long kernels ran, from breadcrumbs and from the program's own timings.
 
@@ -29,6 +29,6 @@ std::vector<Duration> durations(const Evidence& run, const Process& process);
 std::string describe(const Duration& duration);
 
 /// The launch, the work that was timed, and the times at the other points of a sweep.
-std::vector<Clue> duration_clues(const ProcessScope& scope, const Duration& duration);
+std::vector<Fact> duration_facts(const ProcessScope& scope, const Duration& duration);
 
 }  // namespace gpudoctor::diagnosis

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "diagnosis/clues.hpp"
-#include "diagnosis/weight.hpp"
+#include "diagnosis/facts.hpp"
+#include "diagnosis/failures.hpp"
+#include "model/describe.hpp"
 #include "model/text.hpp"
 #include "model/units.hpp"
 
@@ -14,11 +15,22 @@ namespace {
 
 constexpr std::size_t listed_suspects = 8;
 
+KernelError printed_error(const Fault& fault) {
+  return fault.event != nullptr ? fault.event->as<KernelError>() : KernelError{};
+}
+
+std::optional<Location> place_in_kernel(const KernelError& error) {
+  if (error.file.empty()) return {};
+  Site site{.file = error.file, .line = error.line};
+  site.stack = {{error.file, error.line, error.kernel, "", "cuda"}};
+  return Location{Role::fault, site, error.block, error.thread};
+}
+
 std::vector<const Launch*> suspects_of(const ProcessScope& scope, const Fault& fault) {
-  if (fault.culprit != nullptr) return {fault.culprit};
+  if (fault.launch != nullptr) return {fault.launch};
   std::vector<const Launch*> all;
   std::vector<const Launch*> named;
-  const std::string stated = fault.event != nullptr ? detail(*fault.event, "kernel") : "";
+  const std::string stated = printed_error(fault).kernel;
   for (const Launch& launch : scope.process.suspects) {
     all.push_back(&launch);
     if (!stated.empty() && bare_name(stated) == bare_name(launch.kernel)) named.push_back(&launch);
@@ -26,53 +38,88 @@ std::vector<const Launch*> suspects_of(const ProcessScope& scope, const Fault& f
   return named.empty() ? all : named;
 }
 
-void blame(const ProcessScope& scope, const Fault& fault, Finding& finding,
-           std::vector<Clue>& clues) {
+std::vector<Fact> list_suspects(const ProcessScope& scope, std::span<const Launch* const> suspects,
+                                Finding& finding) {
+  std::vector<Fact> facts;
+  for (const Launch* launch : suspects.first(std::min(suspects.size(), listed_suspects))) {
+    KernelLaunch suspect = fact_of(*launch);
+    suspect.suspect = true;
+    if (!launch->site.module.empty()) suspect.from = launch->site.frame();
+    facts.emplace_back(std::move(suspect));
+    if (!finding.location) add_related(finding, location_of(*launch));
+  }
+  if (suspects.size() > listed_suspects) {
+    facts.emplace_back(
+        Remark{"suspect", fmt::format("and {} more", suspects.size() - listed_suspects)});
+  }
+  const bool graph = std::ranges::any_of(suspects, &Launch::in_graph);
+  facts.emplace_back(
+      Remark{"unsettled",
+             fmt::format("{} in flight{}", graph ? "a graph was" : "several launches were",
+                         scope.run.pinpointed ? "" : "; --pinpoint runs them one at a time")});
+  return facts;
+}
+
+/// Sets the finding's kernel, location and summary. Returns the facts that support them.
+std::vector<Fact> name_kernel(const ProcessScope& scope, const Fault& fault, Finding& finding) {
+  const KernelError printed = printed_error(fault);
   const auto suspects = suspects_of(scope, fault);
   std::vector<std::string> names;
   for (const Launch* launch : suspects) {
     if (std::ranges::find(names, launch->kernel) == names.end()) names.push_back(launch->kernel);
   }
-  if (names.empty()) {
-    if (fault.event != nullptr) {
-      finding.kernel = demangle(detail(*fault.event, "kernel"));
-      finding.location = Site{.file = detail(*fault.event, "file"),
-                              .line = static_cast<int>(number_detail(*fault.event, "line"))};
-    }
-    finding.summary = fmt::format("{} {}", short_name({.kernel = finding.kernel}), fault.deed);
-    return;
-  }
-  if (names.size() == 1) {
-    finding.kernel = names.front();
-    finding.location = suspects.front()->site;
-    finding.summary = fmt::format("{} {}", short_name(*suspects.front()), fault.deed);
-  } else {
+  if (names.size() > 1) {
     finding.suspects = names;
-    finding.summary = fmt::format("one of {} kernels {}", names.size(), fault.deed);
+    finding.summary = fmt::format("one of {} kernels {}", names.size(), fault.action);
+  } else {
+    finding.kernel = names.empty() ? demangle(printed.kernel) : names.front();
+    finding.location = names.empty() ? place_in_kernel(printed) : location_of(*suspects.front());
+    finding.summary = fmt::format("{} {}", short_name(finding.kernel), fault.action);
   }
-  if (suspects.size() == 1) {
-    clues.push_back(clue(*suspects.front()));
-    return;
-  }
+  if (suspects.empty()) return {};
+  add_related(finding, place_in_kernel(printed));
+  if (suspects.size() == 1) return {fact_of(*suspects.front())};
   finding.confidence = std::min(finding.confidence, Confidence::likely);
-  for (std::size_t i = 0; i < std::min(suspects.size(), listed_suspects); ++i) {
-    clues.push_back({"suspect", describe(*suspects[i])});
-  }
-  if (suspects.size() > listed_suspects) {
-    clues.push_back({"suspect", fmt::format("and {} more", suspects.size() - listed_suspects)});
-  }
-  const bool graph = std::ranges::any_of(suspects, &Launch::in_graph);
-  clues.push_back(
-      {"unsettled",
-       fmt::format("{} in flight{}", graph ? "a graph was" : "several launches were",
-                   scope.run.pinpointed ? "" : "; --pinpoint runs them one at a time")});
+  return list_suspects(scope, suspects, finding);
 }
 
-Clue late_report(const Failure& failure) {
-  Clue reported = clue(failure);
-  if (failure.quote || failure.call.empty()) return reported;
-  return {"reported", fmt::format("later, by {}, at {}; that call is innocent", reported.text,
-                                  describe(failure.site))};
+/// Claims the event, and those that are about the same kernel or Xid. Returns the lines to quote.
+std::vector<Fact> claim_event(ProcessScope& scope, const Event& event) {
+  constexpr std::size_t most_quoted = 3;
+  const auto own = event.as<KernelError>();
+  std::vector facts{fact_of(event)};
+  for (const Event* other : scope.events({event.kind})) {
+    const auto error = other->as<KernelError>();
+    if (other->as<Xid>().number != event.as<Xid>().number) continue;
+    if (!own.kernel.empty() && !error.kernel.empty() && error.kernel != own.kernel) continue;
+    scope.claim(*other);
+    const bool elsewhere = (error.line && own.line && error.line != own.line) ||
+                           other->as<Xid>().gpu != event.as<Xid>().gpu;
+    if (elsewhere && facts.size() < most_quoted) facts.push_back(fact_of(*other));
+  }
+  return facts;
+}
+
+void add_reporting_call(const Failure& failure, Finding& finding) {
+  Fact fact = fact_of(failure);
+  if (auto* call = std::get_if<FailedCall>(&fact); call != nullptr && !failure.call.empty())
+    call->noticed_at = failure.site.frame();
+  finding.facts.push_back(std::move(fact));
+  add_related(finding, location_of(Role::wait, failure.site));
+}
+
+void claim_later_failures(ProcessScope& scope, Moment time, Finding& finding) {
+  if (time == end_of_run) return;
+  std::uint64_t calls = 0;
+  for (const Failure* later : scope.failures([&](const Failure& each) {
+         return each.time.sort_key() >= time.sort_key() || is_sticky(each);
+       })) {
+    if (!later->quote || !scope.process.recorded) calls += later->count;
+    scope.claim(*later);
+  }
+  if (calls == 0) return;
+  finding.facts.emplace_back(
+      Remark{"then", counted(calls, "more failure") + ", because the context was dead"});
 }
 
 }  // namespace
@@ -84,41 +131,35 @@ const Failure* first_fault(const ProcessScope& scope, std::initializer_list<int>
   return fault != nullptr && has_code(*fault, codes) ? fault : nullptr;
 }
 
-void report_fault(ProcessScope& scope, const Fault& fault, Finding finding) {
-  std::vector<Clue> clues;
-  blame(scope, fault, finding, clues);
-  std::uint64_t order = at_the_end;
+Candidate& report_fault(ProcessScope& scope, const Fault& fault, Finding finding) {
+  std::vector<Fact> facts = name_kernel(scope, fault, finding);
+  Moment time = end_of_run;
   if (fault.event != nullptr) {
-    clues.push_back(clue(*fault.event));
-    order = fault.event->order;
-    for (const Event* repeat : scope.events(fault.event->kind)) {
-      if (detail(*repeat, "number") == detail(*fault.event, "number")) scope.explain(*repeat);
-    }
+    std::ranges::move(claim_event(scope, *fault.event), std::back_inserter(facts));
+    time = fault.event->time;
   }
-  finding.evidence.insert(finding.evidence.begin(), clues.begin(), clues.end());
+  if (const std::string address = printed_error(fault).address; !address.empty())
+    facts.emplace_back(Remark{"address", address});
+  finding.facts.insert(finding.facts.begin(), facts.begin(), facts.end());
   if (fault.failure != nullptr) {
-    finding.evidence.push_back(late_report(*fault.failure));
-    order = std::min(order, fault.failure->order);
-    scope.explain(*fault.failure);
+    add_reporting_call(*fault.failure, finding);
+    time = earlier_of(time, fault.failure->time);
+    scope.claim(*fault.failure);
   }
-
-  std::uint64_t later_calls = 0;
-  const auto followed = [&](const Failure& later) {
-    return order != at_the_end && (later.order >= order || is_sticky(later));
-  };
-  for (const Failure* later : scope.failures(followed)) {
-    if (!later->quote || !scope.process.recorded) later_calls += later->count;
-    scope.explain(*later);
-  }
-  if (later_calls > 0) {
-    finding.evidence.push_back(
-        {"then", counted(later_calls, "more failure") + ", because the context was dead"});
-  }
+  claim_later_failures(scope, time, finding);
   // A program that runs its own fault tests in a child may print such words and still pass.
-  const bool only_said =
-      fault.culprit == nullptr && (fault.failure == nullptr || fault.failure->quote);
-  if (only_said && scope.program_succeeded()) finding.severity = Severity::note;
-  scope.report(std::move(finding), order);
+  const bool only_printed =
+      fault.launch == nullptr && (fault.failure == nullptr || fault.failure->quote);
+  if (only_printed && scope.run.succeeded()) finding.severity = Severity::note;
+  return scope.report(std::move(finding), time);
+}
+
+bool report_printed_faults(ProcessScope& scope, EventKind kind, const std::string& action,
+                           const Finding& finding) {
+  bool any = false;
+  for (; const Event* event = scope.event(kind); any = true)
+    report_fault(scope, {first_fault(scope), event, action}, finding);
+  return any;
 }
 
 }  // namespace gpudoctor::diagnosis

@@ -5,9 +5,8 @@
 #include <vector>
 
 #include "model/evidence.hpp"
-#include "model/finding.hpp"
 
-// The ranks of one job: the processes of a run, or of runs that were each watched apart.
+// The ranks of one job: the processes of a run, or runs that each had their own `watch`.
 
 namespace gpudoctor::diagnosis {
 

@@ -2,18 +2,15 @@
 
 #include <algorithm>
 
-#include "diagnosis/codes.hpp"
+#include "model/error_codes.hpp"
 
 namespace gpudoctor::diagnosis {
 
-PaddingResults::PaddingResults(const ProcessScope& scope) {
-  for (const Evidence& rerun : scope.runs) {
-    if (rerun.extra_elements.empty() || rerun.swept != scope.run.swept || rerun.processes.empty())
-      continue;
-    if (rerun.exit && rerun.exit->succeeded()) clean_.push_back(&rerun.extra_elements);
-    if (std::ranges::count(rerun.processes.front().failures, code::illegal_address,
-                           &Failure::code) > 0)
-      faulted_.push_back(&rerun.extra_elements);
+PaddingResults::PaddingResults(const Evidence& run, std::span<const Evidence> series) {
+  for (const Evidence& rerun : series) {
+    if (rerun.extra_elements.empty() || rerun.swept != run.swept) continue;
+    if (rerun.succeeded()) clean_.push_back(&rerun.extra_elements);
+    if (rerun.failed_with(code::illegal_address)) faulted_.push_back(&rerun.extra_elements);
   }
 }
 
@@ -21,12 +18,12 @@ std::optional<PaddingResults::Elements> PaddingResults::missing_from(
     const std::string& buffer) const {
   std::optional<std::uint64_t> enough;
   std::optional<std::uint64_t> too_few;
-  for (const Extras* clean : clean_) {
+  for (const ExtraElements* clean : clean_) {
     if (!clean->contains(buffer)) continue;
     enough = std::min(clean->at(buffer), enough.value_or(UINT64_MAX));
     // The run itself had no extra, and faulted.
     if (clean->size() == 1) too_few = too_few.value_or(0);
-    for (const Extras* faulted : faulted_) {
+    for (const ExtraElements* faulted : faulted_) {
       const bool differs_only_here =
           std::ranges::equal(*clean, *faulted, [&](const auto& a, const auto& b) {
             return a == b || (a.first == buffer && b.first == buffer);

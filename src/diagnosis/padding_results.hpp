@@ -1,9 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "diagnosis/inquiry.hpp"
+#include "model/evidence.hpp"
 
 namespace gpudoctor::diagnosis {
 
@@ -14,18 +15,16 @@ class PaddingResults {
     std::uint64_t least, most;
   };
 
-  explicit PaddingResults(const ProcessScope& scope);
+  PaddingResults(const Evidence& run, std::span<const Evidence> series);
 
-  /// It faulted however long they were, so it did not just run off an end.
+  /// The kernel faulted however long the buffers were, so it did not just run off an end.
   [[nodiscard]] bool did_not_help() const { return clean_.empty() && !faulted_.empty(); }
   /// None for a buffer that was not shown to be too short.
   [[nodiscard]] std::optional<Elements> missing_from(const std::string& buffer) const;
 
  private:
-  using Extras = decltype(Evidence::extra_elements);
-
-  std::vector<const Extras*> clean_;
-  std::vector<const Extras*> faulted_;
+  std::vector<const ExtraElements*> clean_;
+  std::vector<const ExtraElements*> faulted_;
 };
 
 }  // namespace gpudoctor::diagnosis

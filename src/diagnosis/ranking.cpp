@@ -1,209 +1,204 @@
 #include "diagnosis/ranking.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <map>
+#include <array>
 
-#include "diagnosis/clues.hpp"
-#include "diagnosis/precedence.hpp"
-#include "model/text.hpp"
-#include "model/units.hpp"
+#include "diagnosis/effects.hpp"
 
 namespace gpudoctor::diagnosis {
 namespace {
 
-bool is_repeat(const Finding& first, const Finding& later) {
-  return first.id == later.id && first.kernel == later.kernel;
-}
+using enum Category;
 
-bool is_after_effect(const Finding& root, const Finding& later) {
-  if (root.severity != Severity::error) return false;
-  // What a failure does to the rest of a job.
-  if (later.id == "collective-timeout" || later.id == "cuda-error") return true;
-  if (later.id == "process-killed") return root.process != later.process;
-  if (later.id == "hang")
-    return root.process != later.process && later.confidence != Confidence::confirmed;
-  // A kernel that never ended is slow too.
-  const bool about_time = later.id == "serial-kernel" || later.id == "watchdog-risk";
-  return about_time && root.id == "hang" && root.kernel == later.kernel;
-}
-
-bool is_among(const Finding& finding, std::initializer_list<std::string_view> ids) {
-  return std::ranges::find(ids, finding.id) != ids.end();
-}
-
-std::optional<int> rank_of(const Candidate& claim) {
-  return claim.finding.process ? claim.finding.process->rank : std::nullopt;
-}
-
-/// A rank that dies takes its memory, and its part of each collective, from under its peers.
-bool follows_in_job(const Candidate& root, const Candidate& later) {
-  const bool rank_went_on =
-      root.finding.severity != Severity::error ||
-      is_among(root.finding, {"grid-limit", "block-limit", "empty-grid", "shared-memory-limit",
-                              "launch-resources", "launch-config", "precision-loss",
-                              "incomplete-coverage", "wrong-result"});
-  return !rank_went_on && rank_of(root) && rank_of(later) && rank_of(root) != rank_of(later) &&
-         root.order <= later.order &&
-         (is_contained_fault(later) ||
-          is_among(later.finding, {"illegal-address", "launch-failure", "misaligned-address",
-                                   "device-assert", "watchdog-timeout", "invalid-context"}));
-}
-
-/// A program complains in its own words of the error that the recorder saw.
-bool is_retelling(const Candidate& root, const Candidate& later) {
-  return later.inferred && !root.inferred && !root.from_text &&
-         root.finding.severity == Severity::error;
-}
-
-/// The order of a recorded failure is the time of day, in nanoseconds.
-bool is_on_clock(std::uint64_t order) {
-  return order >= std::uint64_t{1} << 60 && order < std::uint64_t{1} << 63;
-}
-
-std::string list_of(const std::vector<std::string>& names) {
-  constexpr std::size_t listed = 6;
-  const auto shown = std::span(names).first(std::min(listed, names.size()));
-  const auto more = names.size() > listed ? fmt::format(" and {} more", names.size() - listed) : "";
-  return fmt::format("{}{}", fmt::join(shown, ", "), more);
-}
-
-/// " (line 12)", where the finding quotes a log.
-std::string first_line_of(const Finding& finding) {
-  const auto quote = std::ranges::find_if(finding.evidence, [](const Clue& clue) {
-    return clue.label.starts_with("line ") || clue.label.starts_with("input ");
-  });
-  return quote == finding.evidence.end() ? "" : fmt::format(" ({})", quote->label);
-}
-
-struct Root {
-  Candidate claim;
-  std::map<std::string, std::vector<std::string>> elsewhere;  ///< processes, by cause
-  const Candidate* runner_up =
-      nullptr;            ///< the earliest of another process that is no mere symptom
-  bool preceded = false;  ///< by a less telling failure of another process
-
-  void absorb(const Candidate& other) {
-    Finding& finding = claim.finding;
-    const Finding& later = other.finding;
-    if (other.from_text && later.id == finding.id && !(later.process && finding.process)) {
-      // The kernel log's line and the program's are both evidence of failed hardware.
-      if (later.process != finding.process || depth_of(other) == Depth::hardware) join(later);
-    } else if (later.process && later.process != finding.process) {
-      if (depth_of(other) <= depth_of(claim) &&
-          (runner_up == nullptr || other.order < runner_up->order))
-        runner_up = &other;
-      preceded = preceded || (later.severity == Severity::error && other.order < claim.order &&
-                              depth_of(other) != Depth::symptom);
-      auto& processes = elsewhere[cause_of(other)];
-      const std::string name = describe(*later.process);
-      if (processes.empty() || processes.back() != name) processes.push_back(name);
-    } else if (later.id != finding.id && later.severity == Severity::error) {
-      finding.evidence.push_back({"then", later.summary + first_line_of(later)});
-    }
+/// A set of categories.
+struct Categories {
+  constexpr Categories(Category one) : bits(1U << static_cast<unsigned>(one)) {}
+  constexpr Categories(std::initializer_list<Categories> parts) {
+    for (const Categories part : parts) bits |= part.bits;
+  }
+  [[nodiscard]] constexpr bool has(Category one) const {
+    return (bits & Categories(one).bits) != 0;
   }
 
-  /// The id, with the kernel if that is news and there is room for it.
-  [[nodiscard]] std::string cause_of(const Candidate& other) const {
-    constexpr std::size_t most_causes = 6;
-    const Finding& later = other.finding;
-    if (other.from_text || later.kernel.empty() || later.kernel == claim.finding.kernel)
-      return later.id;
-    const std::string cause = fmt::format("{} of {}", later.id, bare_name(later.kernel));
-    return elsewhere.size() < most_causes || elsewhere.contains(cause) ? cause : later.id;
-  }
-
-  /// A launcher marks a rank's exception, but not what its kernel printed.
-  void join(const Finding& later) {
-    Finding& finding = claim.finding;
-    if (!finding.process) finding.process = later.process;
-    if (finding.kernel.empty() && !later.kernel.empty()) {
-      finding.kernel = later.kernel;
-      finding.summary = later.summary;
-    }
-    if (!later.evidence.empty()) finding.evidence.push_back(later.evidence.front());
-  }
-
-  void name_first() {
-    Finding& finding = claim.finding;
-    if (elsewhere.empty() || !rank_of(claim) || finding.severity != Severity::error ||
-        finding.id == "collective-timeout" || preceded ||
-        (runner_up != nullptr && runner_up->order == claim.order))
-      return;
-    std::string text = describe(*finding.process) + " failed first";
-    if (runner_up != nullptr && is_on_clock(claim.order) && is_on_clock(runner_up->order) &&
-        runner_up->order > claim.order) {
-      const ProcessId& next = *runner_up->finding.process;
-      text += fmt::format(
-          ", {} before {}{}", format_ms(static_cast<double>(runner_up->order - claim.order) / 1e6),
-          describe(next), next.host == finding.process->host ? "" : " by their hosts' clocks");
-    }
-    finding.evidence.push_back({"first", text});
-  }
-
-  void name_other_processes() {
-    Finding& finding = claim.finding;
-    name_first();
-    for (const auto& [id, processes] : elsewhere) {
-      finding.evidence.push_back(
-          id == finding.id ? Clue{"also in", list_of(processes)}
-                           : Clue{"then", fmt::format("{} in {}", id, list_of(processes))});
-    }
-  }
+  unsigned bits = 0;
 };
+
+constexpr Categories all_but(Categories left_out) {
+  left_out.bits = ~left_out.bits;
+  return left_out;
+}
+
+constexpr Categories any = all_but({});
+constexpr Categories gpu_failures{hardware, driver};
+constexpr Categories kernel_faults{kernel_fault, bad_access};
+constexpr Categories symptoms{waiting, unexplained};
+/// Nothing that a program does can cause these.
+constexpr Categories outside_program{gpu_failures, host};
+
+/// How far from the root its effect may be.
+enum class Reach { kernel, process, other_process, other_rank, machine, job };
+
+/// What else must hold of the root and its effect.
+enum class If {
+  always,
+  root_not_later,
+  effect_unconfirmed,
+  effect_only_printed,  ///< the program's own words for the error that the recorder saw
+  // In the rest both come from a log. A log is often pasted together from a program's output,
+  // dmesg and other tools, so the order of its lines does not count.
+  in_log,
+  root_stated_in_log,
+  effect_ambiguous_in_log,
+  effect_names_no_other_kernel_in_log,
+};
+
+struct Explains {
+  Categories root;
+  Categories effect;
+  Reach reach;
+  If condition;
+};
+
+// An error explains a finding that sorts behind it if any row allows that.
+// clang-format off
+constexpr auto table = std::to_array<Explains>({
+    {any, symptoms, Reach::job, If::always},
+    {any, killed, Reach::other_process, If::always},
+    {any, hang, Reach::other_process, If::effect_unconfirmed},
+    {any, any, Reach::job, If::effect_only_printed},
+    {hang, slow_kernel, Reach::kernel, If::always},
+    {gpu_failures, {kernel_fault, hang}, Reach::machine, If::root_not_later},
+    // A rank that dies takes its memory, and its part of each collective, from its peers.
+    {all_but({refused_launch, results}), {kernel_fault, context}, Reach::other_rank, If::root_not_later},
+
+    {{hardware, environment, no_driver}, all_but(outside_program), Reach::job, If::root_stated_in_log},
+    {driver, {no_driver, start_up, context, hang}, Reach::job, If::in_log},
+    {any, all_but(outside_program), Reach::job, If::effect_ambiguous_in_log},
+    {any, {kernel_fault, killed}, Reach::job, If::in_log},
+    {any, bad_access, Reach::job, If::effect_names_no_other_kernel_in_log},
+    {kernel_faults, all_but({outside_program, bad_access}), Reach::process, If::in_log},
+    {memory, memory, Reach::job, If::in_log},
+});
+// clang-format on
+
+std::optional<int> rank_of(const Candidate& candidate) {
+  return candidate.finding.process ? candidate.finding.process->rank : std::nullopt;
+}
+
+bool is_within(Reach reach, const Candidate& root, const Candidate& effect) {
+  const auto& [first, second] = std::tie(root.finding.process, effect.finding.process);
+  const bool other_rank = rank_of(root) && rank_of(effect) && rank_of(root) != rank_of(effect);
+  switch (reach) {
+    case Reach::kernel:
+      return root.finding.kernel == effect.finding.kernel;
+    case Reach::process:  // a line that names no rank may be any rank's
+      return !other_rank;
+    case Reach::other_process:
+      return first != second;
+    case Reach::other_rank:
+      return other_rank;
+    case Reach::machine:
+      return root.run == effect.run ||
+             (first && second && !first->host.empty() && first->host == second->host);
+    case Reach::job:
+      break;
+  }
+  return true;
+}
+
+bool names_another_kernel(const Candidate& first, const Candidate& other) {
+  return first.finding.process == other.finding.process && !first.finding.kernel.empty() &&
+         !other.finding.kernel.empty() && first.finding.kernel != other.finding.kernel;
+}
+
+bool holds(If condition, const Candidate& root, const Candidate& effect) {
+  const bool in_log = root.from_log && effect.from_log;
+  switch (condition) {
+    case If::root_not_later:
+      return !effect.time.is_known_before(root.time);
+    case If::effect_unconfirmed:
+      return effect.finding.confidence != Confidence::confirmed;
+    case If::effect_only_printed:
+      return effect.inferred && !root.inferred && !root.from_log;
+    case If::in_log:
+      return in_log;
+    case If::root_stated_in_log:
+      return in_log && !root.ambiguous;
+    case If::effect_ambiguous_in_log:
+      return in_log && effect.ambiguous;
+    case If::effect_names_no_other_kernel_in_log:
+      return in_log && !names_another_kernel(root, effect);
+    case If::always:
+      break;
+  }
+  return true;
+}
+
+/// Among findings of one severity, a lower tier comes first. Within a tier, time decides.
+int tier_of(const Candidate& candidate) {
+  constexpr std::array leading{hardware, driver, environment, no_driver};
+  constexpr int ordinary = leading.size();
+  if (symptoms.has(candidate.category)) return ordinary + (candidate.ambiguous ? 3 : 2);
+  if (candidate.from_log && candidate.ambiguous) return ordinary + 1;
+  // The recorder knows what really came first.
+  const bool timed = candidate.time.clock == Clock::wall ||
+                     !(candidate.from_log || gpu_failures.has(candidate.category));
+  return timed ? ordinary
+               : static_cast<int>(std::ranges::find(leading, candidate.category) - leading.begin());
+}
+
+/// A log often names the kernel in only some of the lines about one error.
+bool is_retold_in_log(const Candidate& root, const Candidate& other) {
+  return root.from_log && other.from_log && root.cause == other.cause &&
+         root.subject == other.subject && !names_another_kernel(root, other);
+}
 
 }  // namespace
 
-std::vector<Finding> rank(std::vector<Candidate> claims) {
-  std::ranges::stable_sort(claims, {}, [](const Candidate& claim) {
-    return std::tuple(-static_cast<int>(claim.finding.severity), depth_of(claim),
-                      depth_of(claim) == Depth::symptom && claim.gives_way, claim.order);
+bool is_repeat(const Candidate& first, const Candidate& other) {
+  return first.cause == other.cause && first.subject == other.subject &&
+         first.finding.kernel == other.finding.kernel;
+}
+
+bool explains(const Candidate& root, const Candidate& effect) {
+  if (root.finding.severity != Severity::error) return false;
+  if (is_retold_in_log(root, effect)) return true;
+  // A shortage that the program survived before its fault is worth a note of its own.
+  if (kernel_faults.has(root.category) && effect.category == memory &&
+      effect.finding.severity == Severity::note && effect.time.is_known_before(root.time))
+    return false;
+  return std::ranges::any_of(table, [&](const Explains& row) {
+    return row.root.has(root.category) && row.effect.has(effect.category) &&
+           is_within(row.reach, root, effect) && holds(row.condition, root, effect);
+  });
+}
+
+std::vector<Candidate> rank(std::vector<Candidate> candidates) {
+  std::ranges::stable_sort(candidates, {}, [](const Candidate& each) {
+    return std::tuple(-static_cast<int>(each.finding.severity), tier_of(each),
+                      each.time.sort_key());
   });
   std::vector<Root> roots;
-  for (Candidate& claim : claims) {
+  for (Candidate& candidate : candidates) {
     const auto root = std::ranges::find_if(roots, [&](const Root& earlier) {
-      return is_repeat(earlier.claim.finding, claim.finding) ||
-             is_after_effect(earlier.claim.finding, claim.finding) ||
-             follows_in_text(earlier.claim, claim) || follows_in_job(earlier.claim, claim) ||
-             is_retelling(earlier.claim, claim);
+      return is_repeat(earlier.candidate(), candidate) || explains(earlier.candidate(), candidate);
     });
     if (root == roots.end()) {
-      roots.push_back({std::move(claim)});
+      roots.emplace_back(std::move(candidate));
     } else {
-      root->absorb(claim);
+      root->fold(candidate, {.as_telling = tier_of(candidate) <= tier_of(root->candidate()),
+                             .symptom = symptoms.has(candidate.category)});
     }
   }
-  std::vector<Finding> findings;
+  std::vector<Candidate> ranked;
   for (Root& root : roots) {
-    root.name_other_processes();
-    const bool failed = root.claim.finding.severity == Severity::error;
-    findings.push_back(std::move(root.claim.finding));
-    if (failed) std::ranges::move(root.claim.alternatives, std::back_inserter(findings));
+    Candidate finished = std::move(root).finish();
+    auto alternatives = std::move(finished.alternatives);
+    const bool failed = finished.finding.severity == Severity::error;
+    ranked.push_back(std::move(finished));
+    if (failed) std::ranges::move(alternatives, std::back_inserter(ranked));
   }
-  return findings;
-}
-
-void drop_echoes(const std::vector<Finding>& recorded, std::vector<Finding>& logged) {
-  std::erase_if(logged, [&](const Finding& later) {
-    return std::ranges::any_of(recorded, [&](const Finding& root) {
-      return root.severity >= later.severity &&
-             ((root.id == later.id && later.kernel.empty()) || is_after_effect(root, later));
-    });
-  });
-}
-
-void add_sweep_point(std::vector<Finding>& findings, std::vector<Finding> point) {
-  for (Finding& finding : point) {
-    const auto known = std::ranges::find_if(
-        findings, [&](const Finding& other) { return is_repeat(other, finding); });
-    if (known == findings.end()) {
-      findings.push_back(std::move(finding));
-    } else if (known->severity != Severity::error && finding.severity >= known->severity) {
-      *known = std::move(finding);
-    }
-  }
-  std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
+  return ranked;
 }
 
 }  // namespace gpudoctor::diagnosis

@@ -2,18 +2,18 @@
 
 #include <vector>
 
-#include "diagnosis/inquiry.hpp"
+#include "diagnosis/scope.hpp"
 
 namespace gpudoctor::diagnosis {
 
-/// Orders one job's claims, gravest and earliest first, and folds repeats and after-effects in.
-std::vector<Finding> rank(std::vector<Candidate> claims);
+/// Sorts one job's candidates, and folds repeats and effects into their roots. Each root that is an
+/// error is followed by its alternatives.
+std::vector<Candidate> rank(std::vector<Candidate> candidates);
 
-/// Drops what a job's own log repeats of the findings from its recordings.
-void drop_echoes(const std::vector<Finding>& recorded, std::vector<Finding>& logged);
+/// Whether the ranking table lets `effect` follow from `root`.
+bool explains(const Candidate& root, const Candidate& effect);
 
-/// Adds the findings of the next point of a sweep. Each cause is told once: an error where it
-/// first appeared, anything milder at the last point, where it is largest.
-void add_sweep_point(std::vector<Finding>& findings, std::vector<Finding> point);
+/// The same cause, subject and kernel.
+bool is_repeat(const Candidate& first, const Candidate& other);
 
 }  // namespace gpudoctor::diagnosis

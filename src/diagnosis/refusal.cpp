@@ -1,8 +1,8 @@
 #include "diagnosis/refusal.hpp"
 
-#include "diagnosis/clues.hpp"
-#include "diagnosis/codes.hpp"
-#include "diagnosis/setup.hpp"
+#include "diagnosis/conclusions.hpp"
+#include "diagnosis/facts.hpp"
+#include "model/error_codes.hpp"
 #include "model/units.hpp"
 
 namespace gpudoctor::diagnosis {
@@ -40,46 +40,47 @@ void check_refused_launches(ProcessScope& scope, const LimitCheck& check) {
   }
 }
 
-void report_stated_limit(ProcessScope& scope, std::string_view what, std::string_view fix) {
-  if (!scope.reads_text()) return;
+void report_stated_limit(ProcessScope& scope, EventKind kind, std::string_view what) {
+  if (!scope.reads_log()) return;
   const std::string summary = "a launch was refused: its " + std::string(what) + " is too large";
-  if (!report_events(scope, {{EventKind::launch_limit_exceeded, {summary, fix}, what}})) return;
-  scope.explain([](const Failure& failure) {
+  if (!report_events(scope, {{kind, {summary}}})) return;
+  scope.claim([](const Failure& failure) {
     return has_code(failure, {code::invalid_value, code::invalid_configuration});
   });
 }
 
 void report_refusal(ProcessScope& scope, const Failure& failure, Finding finding) {
-  std::vector<Clue> clues;
+  std::vector<Fact> facts;
   if (failure.launch) {
     finding.kernel = failure.launch->kernel;
-    clues.push_back(clue(*failure.launch));
+    facts.emplace_back(fact_of(*failure.launch));
   }
-  clues.push_back(clue(failure));
+  facts.push_back(fact_of(failure));
   if (failure.by_profile && scope.run.profile) {
-    clues.push_back(
-        {"profile", "gpudoctor refused it, as a " + scope.run.profile->name + " would"});
+    facts.emplace_back(
+        Remark{"profile", "gpudoctor refused it, as a " + scope.run.profile->name + " would"});
     if (failure.code == code::launch_out_of_resources) {
       finding.confidence = Confidence::likely;
-      clues.push_back({"unsettled", "built for that card, the kernel may need fewer registers"});
+      facts.emplace_back(
+          Remark{"unsettled", "built for that card, the kernel may need fewer registers"});
     }
   }
-  if (!failure.driver_message.empty()) clues.push_back({"driver", failure.driver_message});
-  finding.evidence.insert(finding.evidence.begin(), clues.begin(), clues.end());
-  if (scope.program_succeeded()) {
-    finding.evidence.push_back({"silent",
-                                "the kernel never ran, yet the program exited with 0; "
-                                "only cudaGetLastError after a launch shows this"});
+  if (!failure.driver_message.empty()) facts.emplace_back(DriverMessage{failure.driver_message});
+  finding.facts.insert(finding.facts.begin(), facts.begin(), facts.end());
+  if (scope.run.succeeded()) {
+    finding.facts.emplace_back(Remark{"silent",
+                                      "the kernel never ran, yet the program exited with 0; "
+                                      "only cudaGetLastError after a launch shows this"});
   }
-  finding.location = failure.site;
-  scope.explain(failure);
+  finding.location = location_of(failure);
+  scope.claim(failure);
   // The program's own message about the same refusal.
   if (!failure.quote) {
-    scope.explain([](const Failure& other) {
+    scope.claim([](const Failure& other) {
       return other.quote && (has_launch_code(other) || has_code(other, {code::invalid_value}));
     });
   }
-  scope.report(std::move(finding), failure.order);
+  scope.report(std::move(finding), failure.time);
 }
 
 std::optional<std::size_t> axis_over_limit(const Dim3& shape, const Dim3& limit) {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "diagnosis/inquiry.hpp"
+#include "diagnosis/scope.hpp"
 
 // A refused launch does no work and is easy to miss, so it is an error even if the program exits 0.
 
@@ -17,7 +17,7 @@ using LimitCheck = std::function<std::optional<Finding>(const Launch&, const Dev
 void check_refused_launches(ProcessScope& scope, const LimitCheck& check);
 
 /// Reports a broken limit that a log states. `what` is "grid" or "block".
-void report_stated_limit(ProcessScope& scope, std::string_view what, std::string_view fix);
+void report_stated_limit(ProcessScope& scope, EventKind kind, std::string_view what);
 
 void report_refusal(ProcessScope& scope, const Failure& failure, Finding finding);
 

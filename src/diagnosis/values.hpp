@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "diagnosis/inquiry.hpp"
+#include "diagnosis/scope.hpp"
 
 // Wrong values, from the comparisons that a program reported.
 
@@ -11,8 +11,7 @@ namespace gpudoctor::diagnosis {
 /// Comparisons with mismatches that no earlier finding accounts for.
 std::vector<const Comparison*> open_mismatches(const ProcessScope& scope);
 
-/// How many differ, and the first that does.
-std::vector<Clue> mismatch_clues(const Comparison& comparison);
+WrongValues fact_of(const Comparison& comparison);
 
 /// The last launch of the only kernel that the process ran, if it ran just one.
 const Launch* only_kernel(const Process& process);

@@ -59,7 +59,7 @@ Buffer::Buffer(const Gpu& gpu, const single_kernel::LaunchTask& task,
       element_(*single_kernel::element_named(argument.type)) {
   if (argument.count + argument.extra == 0) return;
   gpu.require(gpu.allocate, &address_, (argument.count + argument.extra) * element_.bytes);
-  observe(BufferName{argument.name, address_, element_.bytes});
+  observe(BufferName{argument.name, address_, element_.bytes, argument.count});
 }
 
 void Buffer::fill(unsigned char poison) const {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
-#include <ranges>
 
 #include "logs/captures.hpp"
 #include "logs/pattern_set.hpp"
 #include "model/text.hpp"
+#include "model/units.hpp"
 
 namespace gpudoctor::logs {
 namespace {
@@ -77,17 +77,6 @@ std::string squeezed(const Excerpt& excerpt) {
   return text;
 }
 
-/// "4, 2, 1" or "4x2x1"
-Dim3 shape_in(std::string list) {
-  std::ranges::replace(list, 'x', ',');
-  Dim3 shape{1, 1, 1};
-  auto* extent = shape.begin();
-  for (const auto part : std::views::split(list, ',') | std::views::take(shape.size())) {
-    *extent++ = std::strtoull(std::string(part.begin(), part.end()).c_str(), nullptr, 10);
-  }
-  return shape;
-}
-
 bool is_about_memory(const Failure& failure) {
   static const Regex names("ALLOC|OUT_OF_MEMORY|STATUS_(NOT_INITIALIZED|INTERNAL_ERROR)");
   return names.found_in(failure.name);
@@ -104,7 +93,7 @@ Quote quote_of(const Excerpt& excerpt) {
 
 void add_details(Failure& failure, const Excerpt& excerpt) {
   const PatternSet& patterns = PatternSet::built_in();
-  const Captures details = merged(patterns.matches(Role::detail, excerpt));
+  const Captures details = merged(patterns.matches(PatternRole::detail, excerpt));
   const auto detail = [&](std::string_view group) { return printable(text_of(details, group)); };
   if (failure.call.empty()) failure.call = detail("call");
   if (failure.driver_message.empty()) failure.driver_message = detail("message");
@@ -115,15 +104,15 @@ void add_details(Failure& failure, const Excerpt& excerpt) {
   if (details.contains("grid") && details.contains("block")) {
     failure.launch =
         Launch{.kernel = demangle(detail("kernel")),
-               .grid = shape_in(detail("grid")),
-               .block = shape_in(detail("block")),
+               .grid = parse_shape(detail("grid")),
+               .block = parse_shape(detail("block")),
                .dynamic_shared_bytes = number_of<std::uint64_t>(details, "shared").value_or(0)};
   }
   if (is_about_memory(failure)) {
     std::string buffer;
     const std::string text = squeezed(patterns.without_prefixes(excerpt, buffer));
     // One program's figures are not completed with another's.
-    const auto figures = patterns.matches(Role::figures, {.line = text});
+    const auto figures = patterns.matches(PatternRole::figures, {.line = text});
     failure.shortage = shortage_from(figures.empty() ? details : figures.front());
   }
 }

@@ -5,7 +5,7 @@
 
 namespace gpudoctor::logs {
 
-/// The line, safe for a terminal .
+/// The line, made safe for a terminal.
 Quote quote_of(const Excerpt& excerpt);
 
 /// Adds the call, the place, the launch and the memory figures that the text around it gives.

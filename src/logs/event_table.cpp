@@ -1,10 +1,11 @@
 #include "logs/event_table.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "logs/details.hpp"
-#include "model/catalogue.hpp"
 
 namespace gpudoctor::logs {
 namespace {
@@ -14,53 +15,32 @@ constexpr std::size_t most_entries = 4096;
 constexpr std::size_t most_events_of_a_kind = 64;
 /// How many repeats of a failure are searched for figures that its first line lacked.
 constexpr std::uint64_t repeats_searched = 8;
-/// More lines than a process prints while it dies, and than its peers print before they follow.
-constexpr std::uint64_t lines_of_dying_process = 200;
-constexpr std::uint64_t lines_of_dying_job = 2000;
-
-std::string_view page_of(const Failure& failure) {
-  const KnownError* error = error_numbered(failure.code, failure.library);
-  return error == nullptr ? "" : error->page;
-}
-
-bool is_shortage(const Failure& failure) {
-  return page_of(failure) == "out-of-memory" || page_of(failure) == "library-init-memory";
-}
-
-/// An Xid does not count: the kernel log is pasted in, so its place says nothing about time.
-bool is_kernel_fault(const Statement& statement) {
-  const auto by_error = [](const Failure& failure) {
-    const std::string_view page = page_of(failure);
-    return page == "illegal-address" || page == "misaligned-address" || page == "device-assert" ||
-           page == "launch-failure" || page == "watchdog-timeout";
-  };
-  const auto by_event = [](const Event& event) {
-    return event.kind == EventKind::assertion_failed ||
-           event.kind == EventKind::access_misaligned ||
-           event.kind == EventKind::access_after_free ||
-           event.kind == EventKind::access_out_of_bounds;
-  };
-  return std::ranges::any_of(statement.failures, by_error) ||
-         std::ranges::any_of(statement.events, by_event);
-}
+constexpr std::size_t most_repeat_lines = 16;
 
 bool same_failure(const Failure& a, const Failure& b) {
   return a.code == b.code && a.library == b.library &&
          a.succeeded_afterwards == b.succeeded_afterwards;
 }
 
-/// Details such as the thread or the address differ between the repeats of one fault.
-bool same_event(const Event& a, const Event& b) {
-  const auto same_detail = [&](const std::string& key) {
-    const auto in_a = a.details.find(key);
-    const auto in_b = b.details.find(key);
-    if (in_a == a.details.end() || in_b == b.details.end()) {
-      return in_a == a.details.end() && in_b == b.details.end();
-    }
-    return in_a->second == in_b->second;
-  };
-  return a.kind == b.kind && same_detail("number") && same_detail("library") &&
-         same_detail("topic") && same_detail("likely") && same_detail("guess");
+/// What an event is about, or empty if its line does not say. The thread and the address are no
+/// part of it, because they differ between the repeats of one fault.
+std::string subject_of(const Event& event) {
+  if (const auto* xid = std::get_if<Xid>(&event.data))
+    return fmt::format("{} {}", xid->number, xid->gpu);
+  if (const auto* error = std::get_if<KernelError>(&event.data); error && !error->kernel.empty())
+    return fmt::format("{} {}:{}", error->kernel, error->file, error->line.value_or(0));
+  if (const auto* request = std::get_if<SharedMemoryRequest>(&event.data))
+    return request->required_bytes == 0 ? "" : "a request with figures";
+  return event.as<LibraryFile>().name;
+}
+
+/// A line that names no subject repeats any event of its kind.
+bool is_repeat(const Event& known, const Event& event) {
+  if (known.kind != event.kind || known.confidence != event.confidence) return false;
+  const std::string before = subject_of(known);
+  const std::string now = subject_of(event);
+  return before == now ||
+         ((before.empty() || now.empty()) && !std::holds_alternative<LibraryFile>(event.data));
 }
 
 std::size_t figures_in(const Failure& failure) {
@@ -72,33 +52,24 @@ std::size_t figures_in(const Failure& failure) {
 
 void EventTable::add(Statement statement, const Excerpt& excerpt) {
   ++statements_;
-  note_survival(statement, excerpt);
+
   Process& process = process_for(statement.process);
   for (Failure& failure : statement.failures) add_failure(process, std::move(failure), excerpt);
   for (Event& event : statement.events) add_event(process, std::move(event), excerpt);
 }
 
-/// A program whose first fault comes long after it last ran out of memory had got past that.
-void EventTable::note_survival(const Statement& statement, const Excerpt& excerpt) {
-  if (std::exchange(input_, excerpt.input) != excerpt.input) {
-    last_shortage_line_.reset();
-    faulted_ = false;
-  }
-  if (std::ranges::any_of(statement.failures, is_shortage)) last_shortage_line_ = excerpt.number;
-  if (faulted_ || !is_kernel_fault(statement)) return;
-  faulted_ = true;
-  if (!last_shortage_line_) return;
-  const std::uint64_t distance = excerpt.number - *last_shortage_line_;
-  for (auto& [rank, process] : by_rank_) {
-    const bool is_peer = rank && statement.process.rank && rank != statement.process.rank;
-    if (distance <= (is_peer ? lines_of_dying_job : lines_of_dying_process)) continue;
-    for (Failure& failure : process.failures) {
-      if (is_shortage(failure) && failure.quote->input == input_) {
-        failure.succeeded_afterwards = failure.allocated_afterwards = true;
-        failure.launched_afterwards = true;
-      }
-    }
-  }
+void EventTable::note_repeat(Failure& known, const Excerpt& excerpt) const {
+  if (excerpt.input != known.quote->input) return;
+  auto& lines = known.repeat_lines;
+  const bool something_new = lines.empty() || lines.back() < newest_entry_line_;
+  if (something_new && lines.size() < most_repeat_lines) lines.emplace_back();
+  lines.back() = excerpt.number;
+}
+
+Moment EventTable::begin_entry(const Excerpt& excerpt) {
+  ++entries_;
+  newest_entry_line_ = excerpt.number;
+  return {Clock::log, statements_};
 }
 
 /// Ranks beyond the caps are counted with the lines that name no rank, so no cause is lost.
@@ -119,12 +90,15 @@ void EventTable::add_failure(Process& process, Failure failure, const Excerpt& e
     if (entries_ >= most_entries && process.id.rank) {
       return add_failure(by_rank_[std::nullopt], std::move(failure), excerpt);
     }
-    ++entries_;
-    failure.order = statements_;
+    failure.time = begin_entry(excerpt);
     failure.quote = quote_of(excerpt);
     add_details(failure, excerpt);
     process.failures.push_back(std::move(failure));
-  } else if (++known->count <= repeats_searched) {
+    return;
+  }
+  note_repeat(*known, excerpt);
+  known->code_inferred = known->code_inferred && failure.code_inferred;
+  if (++known->count <= repeats_searched) {
     add_details(failure, excerpt);
     if (known->call.empty()) known->call = failure.call;
     if (!known->launch) known->launch = failure.launch;
@@ -138,7 +112,7 @@ void EventTable::add_failure(Process& process, Failure failure, const Excerpt& e
 void EventTable::add_event(Process& process, Event event, const Excerpt& excerpt) {
   auto& events = process.events;
   auto known =
-      std::ranges::find_if(events, [&](const Event& other) { return same_event(other, event); });
+      std::ranges::find_if(events, [&](const Event& other) { return is_repeat(other, event); });
   if (known == events.end() &&
       std::cmp_greater_equal(std::ranges::count(events, event.kind, &Event::kind),
                              most_events_of_a_kind)) {
@@ -146,12 +120,12 @@ void EventTable::add_event(Process& process, Event event, const Excerpt& excerpt
   }
   if (known != events.end()) {
     ++known->count;
-    known->details.merge(event.details);
+    // The data of two lines is never mixed: they may describe different errors.
+    if (subject_of(*known).empty() && !subject_of(event).empty()) known->data = event.data;
   } else if (entries_ >= most_entries && process.id.rank) {
     add_event(by_rank_[std::nullopt], std::move(event), excerpt);
   } else {
-    ++entries_;
-    event.order = statements_;
+    event.time = begin_entry(excerpt);
     event.quote = quote_of(excerpt);
     events.push_back(std::move(event));
   }

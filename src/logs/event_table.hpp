@@ -19,7 +19,8 @@ class EventTable {
   [[nodiscard]] std::vector<Process> processes() &&;
 
  private:
-  void note_survival(const Statement& statement, const Excerpt& excerpt);
+  Moment begin_entry(const Excerpt& excerpt);
+  void note_repeat(Failure& known, const Excerpt& excerpt) const;
   Process& process_for(const ProcessId& id);
   void add_failure(Process& process, Failure failure, const Excerpt& excerpt);
   void add_event(Process& process, Event event, const Excerpt& excerpt);
@@ -27,9 +28,7 @@ class EventTable {
   std::map<std::optional<int>, Process> by_rank_;
   std::uint64_t statements_ = 0;
   std::size_t entries_ = 0;
-  std::optional<int> input_;  ///< the next two are of this input
-  std::optional<std::uint64_t> last_shortage_line_;
-  bool faulted_ = false;
+  std::uint64_t newest_entry_line_ = 0;
 };
 
 }  // namespace gpudoctor::logs

@@ -1,23 +1,23 @@
 #include "logs/pattern.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
-#include <ranges>
+
 #include <stdexcept>
 #include <utility>
 
+#include "model/ini.hpp"
 #include "model/text.hpp"
 
 namespace gpudoctor::logs {
 namespace {
 
-Role role_named(std::string_view name) {
-  static const std::map<std::string_view, Role> roles = {
-      {"failure", Role::failure},     {"sign", Role::event},      {"ignore", Role::ignore},
-      {"recovered", Role::recovered}, {"process", Role::process}, {"detail", Role::detail},
-      {"figures", Role::figures},     {"prefix", Role::prefix}};
+PatternRole role_named(std::string_view name) {
+  static const std::map<std::string_view, PatternRole> roles = {
+      {"failure", PatternRole::failure}, {"event", PatternRole::event},
+      {"ignore", PatternRole::ignore},   {"recovered", PatternRole::recovered},
+      {"process", PatternRole::process}, {"detail", PatternRole::detail},
+      {"figures", PatternRole::figures}, {"prefix", PatternRole::prefix}};
   return roles.at(name);
 }
 
@@ -29,72 +29,58 @@ std::vector<Regex>& regexes_for(Pattern& pattern, std::string_view key) {
   return pattern.*regex_keys.at(key);
 }
 
-EventKind event_named(std::string_view wanted) {
-#define GPUDOCTOR_RETURN_IF_NAMED(name) \
-  if (wanted == #name) return EventKind::name;
-  GPUDOCTOR_EVENT_KINDS(GPUDOCTOR_RETURN_IF_NAMED)
-#undef GPUDOCTOR_RETURN_IF_NAMED
-  throw std::out_of_range("no such sign");
-}
-
-std::pair<std::string_view, std::string_view> cut(std::string_view text, std::string_view at) {
-  const auto place = text.find(at);
-  if (place == std::string_view::npos) return {text, {}};
-  return {text.substr(0, place), text.substr(place + at.size())};
-}
-
+/// Throws std::out_of_range for a name that it does not know.
 class Parser {
  public:
-  /// Throws std::out_of_range for a name that it does not know.
-  void read(std::string_view line) {
-    if (line.empty() || line.starts_with('#')) return;
-    if (line.starts_with('[') && line.ends_with(']')) {
-      start_pattern(line.substr(1, line.size() - 2));
-    } else if (const auto [key, value] = cut(line, " = "); key.starts_with('%')) {
-      terms_[key] = "(?:" + expand(value) + ")";
+  void read(std::string_view key, std::string_view value) {
+    if (key.starts_with('%')) {
+      terms_[std::string(key)] = "(?:" + expand(value) + ")";
     } else {
       add(patterns.at(patterns.size() - 1), key, value);
+    }
+  }
+
+  void start_pattern(std::string_view heading) {
+    const auto [role, subject] = split_once(heading, " ");
+    Pattern& pattern = patterns.emplace_back(Pattern{.role = role_named(role)});
+    if (pattern.role == PatternRole::event) {
+      const auto kind = event_kind_named(subject);
+      if (!kind) throw std::out_of_range("no such event");
+      pattern.event = *kind;
+    } else if (!subject.empty()) {
+      pattern.fixed.emplace("name", subject);
     }
   }
 
   std::vector<Pattern> patterns;
 
  private:
-  void start_pattern(std::string_view heading) {
-    const auto [role, subject] = cut(heading, " ");
-    Pattern& pattern = patterns.emplace_back(Pattern{.role = role_named(role)});
-    if (pattern.role == Role::event) {
-      pattern.event = event_named(subject);
-    } else if (!subject.empty()) {
-      pattern.fixed.emplace("name", subject);
-    }
-  }
-
   void add(Pattern& pattern, std::string_view key, std::string_view value) const {
     if (key == "find") {
       pattern.find.push_back(lower_case(value));
     } else if (key == "set") {
-      pattern.fixed.emplace(cut(value, " "));
+      pattern.fixed.emplace(split_once(value, " "));
     } else {
       std::string source = expand(value);
       // Figures are read from text without its white space, wherever a terminal has wrapped it.
-      if (pattern.role == Role::figures) std::erase(source, ' ');
+      if (pattern.role == PatternRole::figures) std::erase(source, ' ');
       regexes_for(pattern, key).emplace_back(std::move(source));
     }
   }
 
-  /// Replaces each %term%. A percent sign itself is written \x25.
+  /// Replaces each %term%. A percent event itself is written \x25.
   [[nodiscard]] std::string expand(std::string_view source) const {
     std::string expanded;
     for (auto start = source.find('%'); start != std::string_view::npos; start = source.find('%')) {
       const auto end = source.find('%', start + 1) + 1;
-      expanded.append(source.substr(0, start)).append(terms_.at(source.substr(start, end - start)));
+      expanded.append(source.substr(0, start))
+          .append(terms_.at(std::string(source.substr(start, end - start))));
       source.remove_prefix(end);
     }
     return expanded.append(source);
   }
 
-  std::map<std::string_view, std::string> terms_;
+  std::map<std::string, std::string> terms_;
 };
 
 auto in(std::string_view text) {
@@ -126,18 +112,8 @@ std::optional<Captures> Pattern::apply(const Excerpt& excerpt) const {
 
 std::vector<Pattern> parse_patterns(std::span<const EmbeddedFile> files) {
   Parser parser;
-  for (const EmbeddedFile& file : files) {
-    int number = 0;
-    for (const auto part : std::views::split(file.text, '\n')) {
-      const std::string_view line(part.begin(), part.end());
-      ++number;
-      try {
-        parser.read(line);
-      } catch (const std::out_of_range&) {
-        throw std::logic_error(fmt::format("{}:{}: unknown name in {}", file.name, number, line));
-      }
-    }
-  }
+  read_ini(files, {.section = [&](auto heading) { parser.start_pattern(heading); },
+                   .entry = [&](auto key, auto value) { parser.read(key, value); }});
   return std::move(parser.patterns);
 }
 

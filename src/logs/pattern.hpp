@@ -14,7 +14,7 @@
 namespace gpudoctor::logs {
 
 /// What a match means. docs/logs.md describes the files.
-enum class Role {
+enum class PatternRole {
   failure,
   event,
   // The rest are tried only on a line that gave one of those two.
@@ -27,7 +27,7 @@ enum class Role {
 };
 
 struct Pattern {
-  Role role{};
+  PatternRole role{};
   EventKind event{};
   std::vector<std::string> find;  ///< in lower case; the line holds one of them
   std::vector<Regex> match;       ///< the line matches all of them

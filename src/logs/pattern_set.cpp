@@ -54,7 +54,7 @@ PatternSet::PatternSet() : patterns_(read_pattern_files()) {
   expand_error_texts(patterns_);
   std::map<std::string, std::vector<const Pattern*>> users;
   for (const Pattern& pattern : patterns_) {
-    if (pattern.role != Role::failure && pattern.role != Role::event) continue;
+    if (pattern.role != PatternRole::failure && pattern.role != PatternRole::event) continue;
     for (const std::string& literal : pattern.find) users[literal].push_back(&pattern);
   }
   for (auto& [literal, patterns] : users) {
@@ -74,7 +74,8 @@ void PatternSet::candidates(std::span<const Hit> hits, std::vector<const Pattern
 }
 
 Excerpt PatternSet::without_prefixes(Excerpt excerpt, std::string& buffer) const {
-  const Regex& prefix = std::ranges::find(patterns_, Role::prefix, &Pattern::role)->match.front();
+  const Regex& prefix =
+      std::ranges::find(patterns_, PatternRole::prefix, &Pattern::role)->match.front();
   buffer.clear();
   prefix.append_without_matches(excerpt.before, buffer);
   const std::size_t start = buffer.size();
@@ -98,7 +99,7 @@ std::optional<Captures> PatternSet::apply(const Pattern& pattern, const Excerpt&
   return pattern.apply(pattern.reads_context() ? without_prefixes(excerpt, buffer) : excerpt);
 }
 
-std::vector<Captures> PatternSet::matches(Role role, const Excerpt& excerpt) const {
+std::vector<Captures> PatternSet::matches(PatternRole role, const Excerpt& excerpt) const {
   const std::string lowered = lower_case(excerpt.line);
   const auto in_line = [&](const std::string& literal) {
     return lowered.find(literal) != std::string::npos;

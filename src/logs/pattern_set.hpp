@@ -19,14 +19,14 @@ class PatternSet {
   /// What a line must hold to give evidence. A Hit is an index into these.
   [[nodiscard]] std::span<const std::string> literals() const { return literals_; }
 
-  /// The failure and sign patterns that these hits call for, each once, the preferred first.
+  /// The failure and event patterns that these hits call for, each once, the preferred first.
   void candidates(std::span<const Hit> hits, std::vector<const Pattern*>& found) const;
 
   /// Tests everything but `find`.
   [[nodiscard]] std::optional<Captures> apply(const Pattern& pattern, const Excerpt& excerpt) const;
 
   /// The captures of every pattern in a role that matches, the preferred first.
-  [[nodiscard]] std::vector<Captures> matches(Role role, const Excerpt& excerpt) const;
+  [[nodiscard]] std::vector<Captures> matches(PatternRole role, const Excerpt& excerpt) const;
 
   /// The same line, with the prefixes taken off those around it. The result points into `buffer`.
   [[nodiscard]] Excerpt without_prefixes(Excerpt excerpt, std::string& buffer) const;

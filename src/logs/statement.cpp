@@ -21,13 +21,19 @@ const KnownError* error_for_bare_number(int code, const std::string& library) {
   return rare_today ? error_once_numbered(code) : today;
 }
 
+std::string letters(std::string_view words) {
+  std::string kept(words);
+  std::erase_if(kept, [](unsigned char byte) { return std::isalpha(byte) == 0; });
+  return kept;
+}
+
+bool has_text_of(const KnownError& error, std::string_view line) {
+  return !error.text.empty() &&
+         lower_case(letters(line)).find(lower_case(letters(error.text))) != std::string::npos;
+}
+
 /// The error whose text this begins with, wherever a terminal has wrapped it.
 const KnownError* error_for_wrapped_text(const std::string& text) {
-  const auto letters = [](std::string_view words) {
-    std::string kept(words);
-    std::erase_if(kept, [](unsigned char byte) { return std::isalpha(byte) == 0; });
-    return kept;
-  };
   const std::string printed = letters(text);
   const KnownError* longest = nullptr;
   for (const KnownError& error : known_errors()) {
@@ -38,7 +44,7 @@ const KnownError* error_for_wrapped_text(const std::string& text) {
   return longest;
 }
 
-std::optional<Failure> failure_from(const Captures& captures) {
+std::optional<Failure> failure_from(const Captures& captures, std::string_view line) {
   const std::string name = text_of(captures, "prefix") + text_of(captures, "name");
   const auto code = number_of<int>(captures, "code");
   const KnownError* error =
@@ -50,24 +56,23 @@ std::optional<Failure> failure_from(const Captures& captures) {
                  .code = error->code,
                  .name = std::string(by_driver_name ? error->driver_name : error->name),
                  .library = std::string(error->library),
+                 .code_inferred = captures.contains("inferred") && !has_text_of(*error, line),
                  .driver_message = printable(text_of(captures, "message"))};
 }
 
-Event event_from(EventKind kind, const Captures& captures) {
-  Event event{.kind = kind};
-  for (const auto& [group, text] : captures) {
-    const std::string value = group == "kernel" ? demangle(text) : text;
-    event.details[group] = printable(value.substr(0, longest_detail));
-  }
-  return event;
+Event event_from(EventKind kind, Captures captures) {
+  for (auto& [group, text] : captures)
+    text = printable((group == "kernel" ? demangle(text) : text).substr(0, longest_detail));
+  return make_event(kind, captures);
 }
 
-void add_match(const Pattern& pattern, const Captures& captures, Statement& statement) {
-  if (pattern.role == Role::event) {
+void add_match(const Pattern& pattern, const Captures& captures, std::string_view line,
+               Statement& statement) {
+  if (pattern.role == PatternRole::event) {
     if (std::ranges::count(statement.events, pattern.event, &Event::kind) == 0) {
       statement.events.push_back(event_from(pattern.event, captures));
     }
-  } else if (auto failure = failure_from(captures)) {
+  } else if (auto failure = failure_from(captures, line)) {
     if (std::ranges::count(statement.failures, failure->library, &Failure::library) == 0) {
       statement.failures.push_back(std::move(*failure));
     }
@@ -75,9 +80,7 @@ void add_match(const Pattern& pattern, const Captures& captures, Statement& stat
 }
 
 /// The line says that something failed, and not what.
-bool is_unexplained(const Event& event) {
-  return event.kind == EventKind::unnamed_failure && !event.details.contains("topic");
-}
+bool is_unexplained(const Event& event) { return event.kind == EventKind::unnamed_failure; }
 
 bool names_a_cause(const Statement& statement) {
   return !statement.failures.empty() ||
@@ -107,18 +110,18 @@ std::optional<Statement> read_statement(const Excerpt& excerpt,
     const auto captures = patterns.apply(*pattern, excerpt);
     if (!captures) continue;
     if (is_guess) std::erase_if(statement.events, is_unexplained);
-    add_match(*pattern, *captures, statement);
+    add_match(*pattern, *captures, excerpt.line, statement);
   }
   if (statement.failures.empty() && statement.events.empty()) return std::nullopt;
 
-  if (!patterns.matches(Role::ignore, excerpt).empty()) return std::nullopt;
-  if (!patterns.matches(Role::recovered, excerpt).empty()) {
+  if (!patterns.matches(PatternRole::ignore, excerpt).empty()) return std::nullopt;
+  if (!patterns.matches(PatternRole::recovered, excerpt).empty()) {
     for (Failure& failure : statement.failures) {
       failure.succeeded_afterwards = failure.allocated_afterwards = true;
       failure.launched_afterwards = true;
     }
   }
-  statement.process = process_from(merged(patterns.matches(Role::process, excerpt)));
+  statement.process = process_from(merged(patterns.matches(PatternRole::process, excerpt)));
   return statement;
 }
 

@@ -9,11 +9,13 @@
 #include "manual/terminal_text.hpp"
 #include "model/catalogue.hpp"
 #include "model/embedded_file.hpp"
+#include "model/ini.hpp"
 #include "model/text.hpp"
 
 namespace gpudoctor::manual {
 
 std::span<const EmbeddedFile> cause_pages();
+std::span<const EmbeddedFile> scenario_index();
 
 namespace {
 
@@ -131,26 +133,18 @@ std::optional<std::string> page_for(std::string_view topic) {
   return terminal_text(markdown);
 }
 
-std::vector<std::string> scenarios_for(std::string_view cause) {
-  constexpr std::string_view mention = "`gpudoctor run ";
-  const std::string page = cause_page(cause);
-  std::vector<std::string> names;
-  for (auto at = page.find(mention); at != std::string::npos; at = page.find(mention, at)) {
-    at += mention.size();
-    std::string name = page.substr(at, page.find_first_of("` ", at) - at);
-    const bool is_option = name.starts_with('-');
-    if (!is_option && std::ranges::count(names, name) == 0) names.push_back(std::move(name));
-  }
+std::vector<FixedWord> scenarios_for(std::string_view cause) {
+  std::vector<FixedWord> names;
+  read_ini(scenario_index(), {.entry = [&](std::string_view id, std::string_view list) {
+             if (id == cause) std::ranges::copy(split(list, ' '), std::back_inserter(names));
+           }});
   return names;
 }
 
 void point_to_scenarios(std::vector<Finding>& findings) {
   for (Finding& finding : findings) {
-    const std::vector<std::string> names = scenarios_for(finding.id);
-    if (names.empty()) continue;
-    finding.evidence.push_back(
-        {"scenario", fmt::format("`gpudoctor run {}` shows a case like this, and its fix",
-                                 fmt::join(names, "` or `gpudoctor run "))});
+    if (auto names = scenarios_for(finding.id); !names.empty())
+      finding.facts.emplace_back(SimilarScenarios{std::move(names)});
   }
 }
 

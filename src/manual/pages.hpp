@@ -13,10 +13,10 @@ namespace gpudoctor::manual {
 /// ("cudaErrorIllegalAddress", "700", "cublas:3") or an Xid ("xid:79"). Case does not matter.
 std::optional<std::string> page_for(std::string_view topic);
 
-/// The built-in scenarios that a cause's page names as `gpudoctor run NAME`, in its order.
-std::vector<std::string> scenarios_for(std::string_view cause);
+/// The built-in scenarios that show a case like this cause.
+std::vector<FixedWord> scenarios_for(std::string_view cause);
 
-/// Points someone who has only a log to the scenarios that each finding's page names.
+/// Points someone who has only a log to the scenarios for each finding.
 void point_to_scenarios(std::vector<Finding>& findings);
 
 /// The ids of the causes that have a page.

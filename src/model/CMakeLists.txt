@@ -1,11 +1,13 @@
 gpudoctor_library(model
-  SOURCES catalogue.cpp evidence_json.cpp finding.cpp observation.cpp output_file.cpp recording.cpp
-          report.cpp text.cpp units.cpp
+  SOURCES catalogue.cpp describe.cpp event.cpp evidence_json.cpp finding_json.cpp ini.cpp
+          observation.cpp output_file.cpp recording.cpp report.cpp severity.cpp text.cpp units.cpp
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
 gpudoctor_embed(gpudoctor_model gpudoctor::catalogue_files
   catalogue/cuda.tsv catalogue/libraries.tsv catalogue/xids.tsv)
+include(ErrorCodes)
+gpudoctor_error_codes(gpudoctor_model catalogue/cuda.tsv model/error_codes.hpp)
 
-# Apart, so that only what redacts needs RE2.
+# A library of its own, so that only code that redacts needs RE2.
 gpudoctor_library(redaction
   SOURCES redaction.cpp strings_of.cpp
   PUBLIC gpudoctor_model

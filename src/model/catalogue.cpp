@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
-#include <ranges>
+
 #include <string>
 #include <vector>
 
 #include "model/embedded_file.hpp"
+#include "model/text.hpp"
 
 namespace gpudoctor {
 
@@ -22,13 +23,9 @@ std::vector<Row> rows_of(std::string_view table) {
   const auto files = catalogue_files();
   const auto text = std::ranges::find(files, table, &EmbeddedFile::name)->text;
   std::vector<Row> rows;
-  for (const auto line : std::views::split(text, '\n')) {
+  for (const std::string_view line : split(text, '\n')) {
     if (line.empty() || line.front() == '#') continue;
-    Row& row = rows.emplace_back();
-    for (const auto part : std::views::split(line, '\t')) {
-      const std::string_view cell(part.begin(), part.end());
-      row.push_back(cell == "-" ? "" : cell);
-    }
+    std::ranges::replace(rows.emplace_back(split(line, '\t')), "-", "");
   }
   return rows;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -13,19 +14,23 @@
 #include "model/memory.hpp"
 #include "model/observation.hpp"
 #include "model/origin.hpp"
+#include "model/rerun.hpp"
 
 namespace gpudoctor {
 
 /// A call that failed, with its repeats.
 struct Failure {
-  std::string call;
-  int code = 0;         ///< in today's numbering; the driver and the runtime share one
-  std::string name;     ///< "CUDA_ERROR_OUT_OF_MEMORY", "CUBLAS_STATUS_ALLOC_FAILED"
-  std::string library;  ///< whose code it is: empty for CUDA itself, else "cuBLAS", "NCCL", ...
+  FixedWord call;
+  int code = 0;       ///< in today's numbering; the driver and the runtime share one
+  FixedWord name;     ///< "CUDA_ERROR_OUT_OF_MEMORY", "CUBLAS_STATUS_ALLOC_FAILED"
+  FixedWord library;  ///< whose code it is: empty for CUDA itself, else "cuBLAS", "NCCL", ...
   std::uint64_t count = 1;
-  std::uint64_t order = 0;  ///< smaller came first, comparable across the processes of a run
+  Moment time;
   Site site;
-  std::optional<Quote> quote;    ///< set where it was read from text
+  std::optional<Quote> quote;  ///< set where it was read from text
+  /// The lines of some repeats: the last one before each new kind of failure in the log.
+  std::vector<std::uint64_t> repeat_lines;
+  bool code_inferred = false;    ///< the text describes the error in words of its own
   std::string driver_message;    ///< the driver's own explanation
   std::optional<Launch> launch;  ///< the launch that it refused
   std::optional<Shortage> shortage;
@@ -35,7 +40,7 @@ struct Failure {
   bool by_profile = false;  ///< the recorder refused it for the run's profile, not the driver
 };
 
-/// All that is known of one process, one rank of a log, or a log that names no ranks.
+/// The evidence about one process. In a log, that is one rank, or all lines that name no rank.
 struct Process {
   ProcessId id;
   std::optional<int> job_size;  ///< how many ranks its launcher started
@@ -65,7 +70,7 @@ struct ProgramExit {
   [[nodiscard]] bool succeeded() const { return code == 0; }
 };
 
-/// One run of a program, one reading of logs, or one look at a machine. Rules read nothing else.
+/// One run of a program, one set of logs, or one probe of a machine. Rules read nothing else.
 struct Evidence {
   std::vector<Device> devices;
   std::vector<Process> processes;
@@ -81,11 +86,19 @@ struct Evidence {
   /// Set on a rerun that gave one allocation extra room, to see whether the fault goes away.
   std::optional<std::uint64_t> padded_allocation;
   /// Set on a rerun of a single kernel with these buffers made longer, for the same purpose.
-  std::map<std::string, std::uint64_t> extra_elements;
-  std::string not_examined;  ///< why the program could not be followed, if so
+  ExtraElements extra_elements;
+  std::vector<FixedWord> situations;  ///< words that select a remedy, such as "wsl2"
+  std::vector<std::string> caveats;   ///< what the reader should know of how it was collected
+  std::string not_examined;           ///< why gpudoctor could not watch the program, or empty
 
-  /// A rerun is read by the rule that it was made for, and has no findings of its own.
+  /// A rerun has no findings of its own. The cause that asked for it reads it.
   [[nodiscard]] bool is_rerun() const { return padded_allocation || !extra_elements.empty(); }
+  [[nodiscard]] bool succeeded() const { return exit && exit->succeeded(); }
+  [[nodiscard]] bool failed_with(int code) const {
+    return std::ranges::any_of(processes, [&](const Process& process) {
+      return std::ranges::count(process.failures, code, &Failure::code) > 0;
+    });
+  }
 };
 
 }  // namespace gpudoctor

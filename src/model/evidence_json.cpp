@@ -1,41 +1,46 @@
 #include "model/evidence_json.hpp"
 
-#include <algorithm>
 #include <array>
-#include <span>
+
 #include <string_view>
 
 namespace gpudoctor {
 namespace {
 
-#define GPUDOCTOR_NAME(name) std::string_view{#name},
-constexpr std::array event_names{GPUDOCTOR_EVENT_KINDS(GPUDOCTOR_NAME)};
-#undef GPUDOCTOR_NAME
-
 constexpr std::array<std::string_view, 4> status_names{"passed", "failed", "unknown",
                                                        "not-applicable"};
 
-template <typename Enum>
-Enum enumerator(std::span<const std::string_view> names, const Json& json) {
-  const auto name = json.get<std::string>();
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw std::invalid_argument("unknown name '" + name + "'");
-  return static_cast<Enum>(found - names.begin());
-}
+constexpr std::array<std::string_view, 5> clock_names{"log", "checks", "wall", "output", "end"};
 
 }  // namespace
 
-void to_json(Json& json, const EventKind& value) {
-  json = event_names.at(static_cast<std::size_t>(value));
+// A moment is two members of the object that has it.
+void put_field(Json& object, const char* key, const Moment& time) {
+  object[key] = time.value;
+  object["clock"] = clock_names.at(static_cast<std::size_t>(time.clock));
 }
-void from_json(const Json& json, EventKind& value) {
-  value = enumerator<EventKind>(event_names, json);
+/// The first release stored no clock. It kept each clock's values in a range of their own.
+void get_field(const Json& object, const char* key, Moment& time) {
+  constexpr std::uint64_t first_wall = std::uint64_t{1} << 60;
+  constexpr std::uint64_t first_output = std::uint64_t{1} << 63;
+  get_field(object, key, time.value);
+  if (object.contains("clock")) {
+    time.clock = enumerator<Clock>(clock_names, object["clock"]).value_or(Clock::end);
+  } else if (time.value >= first_output) {
+    time = {Clock::output, time.value - first_output};
+  } else if (time.value >= first_wall) {
+    time.clock = Clock::wall;
+  } else {
+    time.clock = object.contains("quote") ? Clock::log : Clock::checks;
+  }
 }
+void each_member_string(Moment& /*time*/, const StringVisitor& /*visitor*/) {}
+
 void to_json(Json& json, const CheckStatus& value) {
   json = status_names.at(static_cast<std::size_t>(value));
 }
 void from_json(const Json& json, CheckStatus& value) {
-  value = enumerator<CheckStatus>(status_names, json);
+  value = enumerator<CheckStatus>(status_names, json).value_or(CheckStatus::unknown);
 }
 
 GPUDOCTOR_JSON(DeviceLimits, key("max_grid", v.max_grid), key("max_block", v.max_block),
@@ -52,9 +57,11 @@ GPUDOCTOR_JSON(Device, key("index", v.index), key("name", v.name), key("uuid", v
                key("compute_mode", v.compute_mode), key("driver_version", v.driver_version),
                key("cuda_version", v.cuda_version))
 
+GPUDOCTOR_JSON(Frame, key("language", v.language), key("file", v.file), key("line", v.line),
+               key("function", v.function), key("module", v.module))
 GPUDOCTOR_JSON(Site, key("file", v.file), key("line", v.line), key("function", v.function),
                key("module", v.module), key("api", v.api), key("library", v.library),
-               key("pool", v.pool), key("approximate", v.approximate))
+               key("pool", v.pool), key("approximate", v.approximate), key("stack", v.stack))
 GPUDOCTOR_JSON(Quote, key("line", v.line), key("text", v.text), key("input", v.input))
 GPUDOCTOR_JSON(ProcessId, key("pid", v.pid), key("rank", v.rank), key("host", v.host))
 
@@ -108,9 +115,37 @@ GPUDOCTOR_JSON(Comparison, key("buffer", v.buffer), key("element_type", v.elemen
                key("samples", v.samples), key("has_reference", v.has_reference))
 GPUDOCTOR_JSON(Figure, key("name", v.name), key("value", v.value), key("unit", v.unit))
 GPUDOCTOR_JSON(BufferName, key("name", v.name), key("address", v.address),
-               key("element_bytes", v.element_bytes))
+               key("element_bytes", v.element_bytes), key("elements", v.elements))
 GPUDOCTOR_JSON(Observations, key("timings", v.timings), key("comparisons", v.comparisons),
                key("figures", v.figures), key("buffers", v.buffers))
+
+GPUDOCTOR_JSON(StoredEvent, key("kind", v.name), key("details", v.details))
+
+namespace {
+
+void common_keys(auto& v, auto key) {
+  key("quote", v.quote), key("seen", v.seen), key("count", v.count), key("order", v.time);
+}
+
+}  // namespace
+
+void to_json(Json& json, const Event& value) {
+  json = stored_form(value);
+  common_keys(value, [&](const char* key, const auto& member) { put_field(json, key, member); });
+}
+
+void from_json(const Json& json, Event& value) {
+  const auto stored = json.get<StoredEvent>();
+  value = make_event(kind_of(stored).value(), stored.details);
+  common_keys(value, [&](const char* key, auto& member) { get_field(json, key, member); });
+}
+
+void each_member_string(Event& value, const StringVisitor& visitor) {
+  EventDetails details = stored_form(value).details;
+  if (!std::holds_alternative<DriverCall>(value.data)) each_string(details, visitor);
+  value.data = make_event(value.kind, details).data;
+  common_keys(value, [&](const char*, auto& member) { each_string(member, visitor); });
+}
 
 GPUDOCTOR_JSON(Check, key("name", v.name), key("status", v.status), key("detail", v.detail))
 GPUDOCTOR_JSON(GpuProcess, key("pid", v.pid), key("name", v.name), key("bytes", v.bytes))
@@ -124,13 +159,13 @@ GPUDOCTOR_JSON(DeviceHealth, key("uuid", v.uuid), key("memory_used_bytes", v.mem
                key("memory_peak_gb_per_s", v.memory_peak_gb_per_s),
                key("host_link_gb_per_s", v.host_link_gb_per_s),
                key("host_link_peak_gb_per_s", v.host_link_peak_gb_per_s))
-GPUDOCTOR_JSON(Machine, key("checks", v.checks), key("health", v.health), key("host", v.host))
+GPUDOCTOR_JSON(Machine, key("checks", v.checks), key("health", v.health), key("host", v.host),
+               key("signs", v.events))
 
-GPUDOCTOR_JSON(Event, key("kind", v.kind), key("quote", v.quote), key("seen", v.seen),
-               key("details", v.details), key("count", v.count), key("order", v.order))
 GPUDOCTOR_JSON(Failure, key("call", v.call), key("code", v.code), key("name", v.name),
-               key("library", v.library), key("count", v.count), key("order", v.order),
-               key("site", v.site), key("quote", v.quote), key("driver_message", v.driver_message),
+               key("library", v.library), key("count", v.count), key("order", v.time),
+               key("site", v.site), key("quote", v.quote), key("repeat_lines", v.repeat_lines),
+               key("code_inferred", v.code_inferred), key("driver_message", v.driver_message),
                key("launch", v.launch), key("shortage", v.shortage),
                key("allocated_afterwards", v.allocated_afterwards),
                key("launched_afterwards", v.launched_afterwards),
@@ -150,6 +185,7 @@ GPUDOCTOR_JSON(Evidence, key("devices", v.devices), key("processes", v.processes
                key("wall_ms", v.wall_ms), key("budget", v.budget), key("profile", v.profile),
                key("hang_after_ms", v.hang_after_ms), key("pinpointed", v.pinpointed),
                key("swept", v.swept), key("padded_allocation", v.padded_allocation),
-               key("extra_elements", v.extra_elements), key("not_examined", v.not_examined))
+               key("extra_elements", v.extra_elements), key("situations", v.situations),
+               key("caveats", v.caveats), key("not_examined", v.not_examined))
 
 }  // namespace gpudoctor

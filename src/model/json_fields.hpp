@@ -11,6 +11,11 @@
 #include <type_traits>
 #include <utility>
 
+#include <algorithm>
+#include <functional>
+#include <span>
+#include "model/words.hpp"
+
 // Maps structs to JSON. Unknown values are left out, and a missing key leaves the default, so files
 // of an earlier release still open after a member is added.
 
@@ -61,6 +66,49 @@ void get_field(const Json& object, const char* key, T& value) {
   }
 }
 
+/// The enumerator whose name the JSON holds, if there is one.
+template <typename Enum>
+std::optional<Enum> enumerator(std::span<const std::string_view> names, const Json& json) {
+  const auto found = std::ranges::find(names, json.get<std::string>());
+  if (found == names.end()) return {};
+  return static_cast<Enum>(found - names.begin());
+}
+
+template <typename Tag>
+void to_json(Json& json, const TaggedString<Tag>& word) {
+  json = static_cast<const std::string&>(word);
+}
+
+template <typename Tag>
+void from_json(const Json& json, TaggedString<Tag>& word) {
+  word = json.get<std::string>();
+}
+
+struct StringVisitor {
+  std::function<void(std::string&)> text;
+  std::function<void(std::string&)> host;
+};
+
+/// Visits the strings of a value, however deep, apart from fixed words.
+template <typename T>
+void each_string(T& value, const StringVisitor& visitor) {
+  if constexpr (std::is_same_v<T, HostName>) {
+    visitor.host(value);
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    if (!value.empty()) visitor.text(value);
+  } else if constexpr (std::is_scalar_v<T> || std::is_same_v<T, FixedWord>) {
+    return;
+  } else if constexpr (requires { value.has_value(); }) {
+    if (value) each_string(*value, visitor);
+  } else if constexpr (requires { typename T::mapped_type; }) {
+    for (auto& [key, item] : value) each_string(item, visitor);
+  } else if constexpr (requires { value.begin(); }) {
+    for (auto& item : value) each_string(item, visitor);
+  } else {
+    each_member_string(value, visitor);
+  }
+}
+
 /// Allows comments. Throws std::exception for bad JSON, and for nesting that could exhaust the
 /// stack.
 inline Json parse_json(std::string_view text) {
@@ -80,9 +128,10 @@ inline std::string dump_json(const Json& json, int indent = -1) {
 }  // namespace gpudoctor
 
 // NOLINTBEGIN(bugprone-macro-parentheses): Type is a type
-#define GPUDOCTOR_JSON_DECLARE(Type)           \
-  void to_json(Json& json, const Type& value); \
-  void from_json(const Json& json, Type& value)
+#define GPUDOCTOR_JSON_DECLARE(Type)             \
+  void to_json(Json& json, const Type& value);   \
+  void from_json(const Json& json, Type& value); \
+  void each_member_string(Type& value, const StringVisitor& visitor)
 
 /// Each further argument is `key("name", v.member)`. Stored files hold the names, so a member can
 /// be renamed and its key cannot.
@@ -94,6 +143,10 @@ inline std::string dump_json(const Json& json, int indent = -1) {
   }                                                                                                \
   void from_json(const Json& json, Type& v) {                                                      \
     const auto key = [&](const char* name, auto& member) { get_field(json, name, member); };       \
+    __VA_ARGS__;                                                                                   \
+  }                                                                                                \
+  void each_member_string(Type& v, const StringVisitor& visitor) {                                 \
+    const auto key = [&](const char*, auto& member) { each_string(member, visitor); };             \
     __VA_ARGS__;                                                                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -5,13 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "model/event.hpp"
+
 namespace gpudoctor {
 
 enum class CheckStatus { passed, failed, unknown, not_applicable };
 
-/// One link of the chain from the PCI bus to a running kernel.
+/// One of the probe's checks, which go from the PCI bus to a running kernel.
 struct Check {
-  std::string name;
+  FixedWord name;
   CheckStatus status = CheckStatus::unknown;
   std::string detail;
 };
@@ -30,7 +32,7 @@ struct DeviceHealth {
   std::optional<bool> drives_display;
   std::optional<std::uint64_t> ecc_uncorrected;
   std::optional<std::uint64_t> remapped_rows;
-  std::vector<std::string> throttle_reasons;
+  std::vector<FixedWord> throttle_reasons;
   std::optional<int> pcie_generation;
   std::optional<int> pcie_generation_max;
   std::optional<int> pcie_width;
@@ -44,7 +46,8 @@ struct DeviceHealth {
 struct Machine {
   std::vector<Check> checks;
   std::vector<DeviceHealth> health;
-  std::string host;
+  HostName host;
+  std::vector<Event> events;  ///< what the checks found wrong
 };
 
 }  // namespace gpudoctor

@@ -12,7 +12,7 @@ namespace gpudoctor {
 /// Everything that one call site allocated: buffers, or contexts.
 struct SiteUsage {
   Site site;
-  std::string kind;  ///< "context", "plain", "pitched", "managed", "stream-ordered" or "mapped"
+  FixedWord kind;  ///< "context", "plain", "pitched", "managed", "stream-ordered" or "mapped"
   int device = 0;
   std::uint64_t made = 0;
   std::uint64_t live = 0;
@@ -23,7 +23,7 @@ struct SiteUsage {
   [[nodiscard]] bool is_context() const { return kind == "context"; }
 };
 
-/// How memory stood when a request was refused. A log gives some figures, the recorder others.
+/// The state of memory when a request failed. A log gives some figures, the recorder others.
 struct Shortage {
   std::optional<std::uint64_t> requested_bytes;
   std::optional<std::uint64_t> total_bytes;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "model/words.hpp"
+
 // What a program may report about itself beyond its CUDA calls: measurements, never a verdict.
 // It appends one JSON object a line to the file named by GPUDOCTOR_OBSERVATIONS, such as
 //   {"timing": {"kernel": "copy", "work": 50, "unit": "elements", "ms": 0.01}}
@@ -30,7 +32,7 @@ struct ValueSample {
 /// A result, element by element against an exact or wider reference.
 struct Comparison {
   std::string buffer;
-  std::string element_type;  ///< "float32", "float64", "uint32", ...
+  FixedWord element_type;  ///< "float32", "float64", "uint32", ...
   std::uint64_t elements = 0;
   std::uint64_t mismatches = 0;
   double tolerance = 0;                    ///< relative; 0 is exact
@@ -51,6 +53,7 @@ struct BufferName {
   std::string name;
   std::uint64_t address = 0;
   std::uint64_t element_bytes = 1;
+  std::optional<std::uint64_t> elements;  ///< set if a rerun can make the buffer longer
 };
 
 struct Observations {

@@ -3,19 +3,36 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "model/words.hpp"
 
 namespace gpudoctor {
 
-/// Where a program called into CUDA. Any part may be unknown.
+/// One function of a call stack. Any part may be unknown.
+struct Frame {
+  std::string file;
+  std::optional<int> line;
+  std::string function;
+  std::string module;  ///< file name of the executable or shared library
+  FixedWord language;  ///< "c++", "cuda" (device code) or "python"
+};
+
+/// Where a program called into CUDA. The first four members describe the innermost frame of the
+/// program's own code. Any part may be unknown.
 struct Site {
   std::string file;
   std::optional<int> line;
   std::string function;
-  std::string module;        ///< file name of the executable or shared library
-  std::string api;           ///< what the program itself called: "cudaMemcpy", "cublasCreate"
-  std::string library;       ///< the NVIDIA library that made the driver call: "cuBLAS"
-  std::string pool;          ///< the framework whose allocator made it: "PyTorch"
+  std::string module;
+  FixedWord api;             ///< what the program itself called: "cudaMemcpy", "cublasCreate"
+  FixedWord library;         ///< the NVIDIA library that made the driver call: "cuBLAS"
+  FixedWord pool;            ///< the framework whose allocator made it: "PyTorch"
   bool approximate = false;  ///< taken from an earlier launch of the same kernel
+  std::vector<Frame> stack;  ///< innermost first; empty where only the program's frame is known
+
+  [[nodiscard]] bool is_known() const { return !file.empty() || !module.empty(); }
+  [[nodiscard]] Frame frame() const { return {file, line, function, module}; }
 };
 
 /// A line of a log.
@@ -28,7 +45,7 @@ struct Quote {
 struct ProcessId {
   std::optional<std::int64_t> pid;
   std::optional<int> rank;
-  std::string host;
+  HostName host;
 
   bool operator==(const ProcessId&) const = default;
 };

@@ -22,7 +22,8 @@ GPUDOCTOR_JSON(ScenarioRecord, key("name", v.name), key("summary", v.summary),
                key("background", v.background))
 GPUDOCTOR_JSON(Identity, key("hosts", v.hosts), key("users", v.users), key("homes", v.homes))
 GPUDOCTOR_JSON(Recording, key("command", v.command), key("date", v.date), key("program", v.program),
-               key("damage", v.damage), key("identity", v.identity))
+               key("damage", v.damage), key("unknown_kinds", v.unknown_kinds),
+               key("identity", v.identity))
 
 namespace {
 
@@ -34,9 +35,13 @@ void append(std::string& text, const char* kind, const Json& record) {
 
 void append_runs(std::string& text, const std::vector<Evidence>& runs) {
   for (const Evidence& run : runs) {
-    Json without_processes = run;
-    without_processes.erase("processes");
-    append(text, "run", without_processes);
+    Json record = run;
+    record.erase("processes");
+    if (run.machine) record["machine"].erase("signs");
+    append(text, "run", record);
+    // The first release reads events from process records alone.
+    if (run.machine && !run.machine->events.empty())
+      append(text, "process", {{"of_machine", true}, {"signs", run.machine->events}});
     for (const Process& process : run.processes) append(text, "process", process);
   }
 }
@@ -52,6 +57,32 @@ std::vector<Evidence>& current_runs(Recording& recording) {
                                      : last_of(recording.scenarios.back().variants).runs;
 }
 
+void note_unknown(Recording& recording, const std::string& kind) {
+  constexpr std::size_t most_listed = 8;
+  constexpr std::size_t longest_name = 60;
+  const std::string name = printable(kind.substr(0, longest_name));
+  auto& names = recording.unknown_kinds;
+  if (names.size() < most_listed && std::ranges::count(names, name) == 0) names.push_back(name);
+}
+
+void add_process(Recording& recording, Json json) {
+  if (json.contains("signs")) {
+    std::erase_if(json["signs"].get_ref<Json::array_t&>(), [&](const Json& event) {
+      const auto stored = event.get<StoredEvent>();
+      if (kind_of(stored)) return false;
+      note_unknown(recording, stored.name);
+      return true;
+    });
+  }
+  Evidence& run = last_of(current_runs(recording));
+  auto process = json.get<Process>();
+  if (run.machine && json.value("of_machine", false)) {
+    run.machine->events = std::move(process.events);
+  } else {
+    run.processes.push_back(std::move(process));
+  }
+}
+
 /// True for the record that ends the file.
 bool add_record(Recording& recording, const Json& record) {
   if (record.contains("scenario")) {
@@ -61,12 +92,15 @@ bool add_record(Recording& recording, const Json& record) {
   } else if (record.contains("run")) {
     current_runs(recording).push_back(record["run"].get<Evidence>());
   } else if (record.contains("process")) {
-    last_of(current_runs(recording)).processes.push_back(record["process"].get<Process>());
+    add_process(recording, record["process"]);
+  } else if (!record.contains("end")) {
+    for (const auto& [key, value] : record.get_ref<const Json::object_t&>())
+      note_unknown(recording, key);
   }
   return record.contains("end");
 }
 
-/// One that is pasted into a message comes after a few words, or a Markdown fence.
+/// A recording that was pasted into a message may follow a few words or a Markdown fence.
 std::string_view from_header(std::string_view text) {
   constexpr std::size_t reach = 4096;
   const std::string opening = fmt::format(R"({{"format":"{}")", format_name);
@@ -119,7 +153,7 @@ bool is_recording(std::string_view start) {
   start = start.substr(0, header_reach);
   const std::size_t first = start.find_first_not_of(" \t\r\n");
   if (first == std::string_view::npos || start[first] != '{') return false;
-  // One that was cut within its first words must not pass for a clean log.
+  // A recording that was cut within its first words must not be taken for a clean log.
   const std::string opening = fmt::format(R"({{"format":"{}")", format_name);
   return start.find(fmt::format(R"("{}")", format_name)) != std::string_view::npos ||
          opening.starts_with(start.substr(first));

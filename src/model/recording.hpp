@@ -54,6 +54,8 @@ struct Recording {
   std::vector<ScenarioRecord> scenarios;
   std::string damage;  ///< what was lost on reading it, or on reading what it was made from
   Identity identity;
+  /// Kinds of records and events from a newer release, which the reader skipped.
+  std::vector<std::string> unknown_kinds;
 };
 
 /// This machine and the account that runs us.

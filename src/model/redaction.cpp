@@ -192,8 +192,8 @@ void Redactor::learn(const std::string& text) {
 void Redactor::learn(const Recording& recording) {
   learn(recording.identity);
   Recording copy = recording;
-  each_string(copy, {.text = [&](std::string& text) { learn(text); },
-                     .host = [&](std::string& host) { learn_host(host); }});
+  each_string_in(copy, {.text = [&](std::string& text) { learn(text); },
+                        .host = [&](std::string& host) { learn_host(host); }});
 }
 
 std::string Redactor::without_homes(std::string text) const {
@@ -251,16 +251,16 @@ Recording Redactor::clean(const Recording& recording) {
   learn(recording);
   Recording cleaned = recording;
   cleaned.identity = {};
-  each_string(cleaned, {.text = [&](std::string& text) { text = clean(std::move(text)); },
-                        .host = [](std::string& host) { host = host_placeholder(host); }});
+  each_string_in(cleaned, {.text = [&](std::string& text) { text = clean(std::move(text)); },
+                           .host = [](std::string& host) { host = host_placeholder(host); }});
   return cleaned;
 }
 
 Report Redactor::clean(Report report) {
-  each_string(report, {.text = [&](std::string& text) { learn(text); },
-                       .host = [&](std::string& host) { learn_host(host); }});
-  each_string(report, {.text = [&](std::string& text) { text = clean(std::move(text)); },
-                       .host = [](std::string& host) { host = host_placeholder(host); }});
+  each_string_in(report, {.text = [&](std::string& text) { learn(text); },
+                          .host = [&](std::string& host) { learn_host(host); }});
+  each_string_in(report, {.text = [&](std::string& text) { text = clean(std::move(text)); },
+                          .host = [](std::string& host) { host = host_placeholder(host); }});
   return report;
 }
 

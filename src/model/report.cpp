@@ -1,7 +1,5 @@
 #include "model/report.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
@@ -19,6 +17,7 @@ void add_error(std::vector<CallError>& errors, const Process& process, const Fai
   const auto recorded_too = [&](const Failure& other) {
     return !other.quote && other.code == failure.code && other.library == failure.library;
   };
+  if (failure.code_inferred) return;
   if (failure.quote && std::ranges::any_of(process.failures, recorded_too)) return;
   const auto known = std::ranges::find_if(errors, [&](const CallError& error) {
     return error.call == failure.call && error.name == failure.name;
@@ -113,6 +112,7 @@ Outcome summarise(std::span<const Evidence> runs, std::vector<Finding> findings)
     }
     if (!outcome.program_exit || outcome.program_exit->succeeded()) outcome.program_exit = run.exit;
     if (outcome.not_examined.empty()) outcome.not_examined = run.not_examined;
+    for (const std::string& caveat : run.caveats) add_caveat(outcome, caveat);
     for (const Process& process : run.processes) add_process(outcome, process);
     add_observations(outcome, run.observations);
   }
@@ -122,14 +122,11 @@ Outcome summarise(std::span<const Evidence> runs, std::vector<Finding> findings)
 
 void Gate::mark_ignored(std::vector<Finding>& findings) const {
   for (Finding& finding : findings) {
-    const auto with_kernel = [&](std::string_view kernel) {
-      return fmt::format("{}:{}", finding.id, kernel);
-    };
     const std::string_view kernel = finding.kernel;
     finding.ignored = std::ranges::any_of(ignored, [&](const std::string& rule) {
-      return rule == finding.id || rule == with_kernel(kernel) ||
-             rule == with_kernel(bare_name(kernel)) ||
-             rule == with_kernel(kernel.substr(0, kernel.find('(')));
+      const auto [id, name] = split_once(rule, ":");
+      return finding.has_id(id) && (id == rule || name == kernel || name == bare_name(kernel) ||
+                                    name == kernel.substr(0, kernel.find('(')));
     });
   }
 }

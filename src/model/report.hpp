@@ -44,7 +44,7 @@ struct MemorySample {
   std::uint64_t free_bytes = 0;
 };
 
-/// What came of one run, or of the runs of a sweep together.
+/// The results of one run, or of all runs of a sweep.
 struct Outcome {
   std::vector<Finding> findings;
   std::vector<CallError> errors;
@@ -106,7 +106,7 @@ struct Change {
   bool over_threshold = false;  ///< this makes the command fail
 };
 
-/// Machines that differ from the rest in one respect. It counts as a warning.
+/// Machines that differ from the rest in one respect. An outlier counts as a warning.
 struct Outlier {
   std::string topic;  ///< "driver", "devices", "memory", "link", "bandwidth" or "health"
   std::vector<std::string> machines;
@@ -126,7 +126,11 @@ struct Differences {
 };
 
 struct Report {
+  /// What the command set out to examine. It decides what is shown, and what counts as failing.
+  enum class Subject { evidence, program, machine, scenarios };
+
   std::string command;
+  Subject subject = Subject::evidence;
   Source source = Source::live;
   std::string recorded_on;            ///< the date, for a replay
   std::vector<Finding> why_replayed;  ///< what keeps this machine from running it live

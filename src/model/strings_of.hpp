@@ -1,21 +1,14 @@
 #pragma once
 
-#include <functional>
-#include <string>
-
+#include "model/json_fields.hpp"
 #include "model/recording.hpp"
 #include "model/report.hpp"
 
-// Visits the strings that may hold text from outside. Ids, error names and the like are left out.
+// These visit every string that may hold text from outside.
 
 namespace gpudoctor {
 
-struct StringVisitor {
-  std::function<void(std::string&)> text;
-  std::function<void(std::string&)> host;  ///< a field that holds a machine's name alone
-};
-
-void each_string(Recording& recording, const StringVisitor& visitor);
-void each_string(Report& report, const StringVisitor& visitor);
+void each_string_in(Recording& recording, const StringVisitor& visitor);
+void each_string_in(Report& report, const StringVisitor& visitor);
 
 }  // namespace gpudoctor

@@ -3,10 +3,17 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace gpudoctor {
 
 std::string lower_case(std::string_view text);
+
+std::vector<std::string_view> split(std::string_view text, char separator);
+/// The text before and after the first separator. Without one, all of it is before.
+std::pair<std::string_view, std::string_view> split_once(std::string_view text,
+                                                         std::string_view separator);
 
 /// This machine's name.
 std::string host_name();

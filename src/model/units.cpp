@@ -86,6 +86,23 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : plural);
 }
 
+Dim3 parse_shape(std::string text) {
+  std::ranges::replace(text, 'x', ',');
+  Dim3 shape{1, 1, 1};
+  const auto parts = split(text, ',');
+  for (std::size_t axis = 0; axis < std::min(parts.size(), shape.size()); ++axis)
+    shape.at(axis) = std::strtoull(std::string(parts[axis]).c_str(), nullptr, 10);
+  return shape;
+}
+
+std::uint64_t volume(const Dim3& shape) {
+  std::uint64_t product = 1;
+  for (const std::uint64_t extent : shape) {
+    if (__builtin_mul_overflow(product, extent, &product)) product = ~std::uint64_t{0};
+  }
+  return product;
+}
+
 std::uint64_t parse_bytes(std::string_view text) {
   static const Units units = [] {
     Units all{{"", 1}, {"b", 1}, {"byte", 1}, {"bytes", 1}};

@@ -22,6 +22,11 @@ std::string format_shape(const Dim3& shape);    ///< "100 x 512"
 /// "1 block", "25 blocks"
 std::string counted(std::uint64_t count, std::string_view noun);
 
+/// "4, 2, 1" or "4x2x1". A missing dimension is 1.
+Dim3 parse_shape(std::string text);
+/// The number of blocks or threads. It saturates.
+std::uint64_t volume(const Dim3& shape);
+
 // These throw UsageError for text that is negative, not a number or too large.
 
 /// "256MiB", "256 MB", "1.5g". Every unit is a power of 1024, as memory is sold and reported.

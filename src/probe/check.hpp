@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,7 +10,7 @@
 
 namespace gpudoctor::probe {
 
-/// What one check found, with the signs that it gives.
+/// What one check found, with the events that it adds to the evidence.
 struct Outcome {
   CheckStatus status = CheckStatus::unknown;
   std::string detail;
@@ -24,9 +23,8 @@ inline Outcome unknown(std::string detail) { return {CheckStatus::unknown, std::
 inline Outcome not_applicable(std::string detail) {
   return {CheckStatus::not_applicable, std::move(detail)};
 }
-inline Outcome broken(EventKind kind, const std::string& seen,
-                      std::map<std::string, std::string> details = {}) {
-  return {CheckStatus::failed, seen, {{.kind = kind, .seen = seen, .details = std::move(details)}}};
+inline Outcome broken(EventKind kind, const std::string& seen, EventData data = {}) {
+  return {CheckStatus::failed, seen, {{.kind = kind, .data = std::move(data), .seen = seen}}};
 }
 
 struct NamedCheck {
@@ -34,10 +32,11 @@ struct NamedCheck {
   Outcome outcome;
 };
 
-/// From the PCI bus to the library that a program loads. Signs come only where CUDA did not start.
+/// From the PCI bus to the library that a program loads. These add events only if CUDA did not
+/// start.
 std::vector<NamedCheck> host_checks(const Readings& readings);
 
-/// From that library to a started CUDA, likewise.
+/// From that library to a started CUDA. These too add events only if it did not start.
 std::vector<NamedCheck> start_checks(const Readings& readings);
 
 /// From a started CUDA to a kernel's result.

@@ -20,7 +20,7 @@ Outcome check_compute_mode(const Readings& readings, const Device& device) {
     return broken(EventKind::exclusive_and_taken,
                   fmt::format("{} and is used by {}", seen, list_processes(use->processes)));
   }
-  if (failure->code != cuda_error::device_unavailable) return unknown(device.compute_mode);
+  if (failure->code != code::device_unavailable) return unknown(device.compute_mode);
   return broken(EventKind::exclusive_and_taken, seen + " and refuses another context");
 }
 
@@ -38,10 +38,10 @@ Outcome check_kernel(const Readings& readings, const Device& device) {
     return readings.cuda.driver_failure ? failed(readings.cuda.driver_failure->seen)
                                         : unknown("not tried");
   }
-  if (failure->code == cuda_error::jit_compiler_not_found) {
+  if (failure->code == code::jit_compiler_not_found) {
     const std::string library = "libnvidia-ptxjitcompiler.so.1";
     return broken(EventKind::library_missing, "the driver cannot load its PTX compiler, " + library,
-                  {{"library", library}});
+                  LibraryFile{library});
   }
   return failed(fmt::format("{} gave {} ({})", failure->call, failure->name, failure->code));
 }

@@ -2,13 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "model/units.hpp"
 #include "probe/pcie.hpp"
 
 namespace gpudoctor::probe {
 namespace {
 
-/// Passes, unless there are signs.
+/// The check passes unless there are events.
 Outcome outcome_of(std::vector<Event> events, const std::string& detail) {
   return {events.empty() ? CheckStatus::passed : CheckStatus::failed, detail, std::move(events)};
 }
@@ -23,7 +25,7 @@ Outcome check_memory(const Readings& readings, const Device& device) {
   if (!use->processes.empty()) seen += ", by " + list_processes(use->processes);
 
   const Failure* failure = readings.failure_on(device.index);
-  const bool no_room = failure != nullptr && failure->code == cuda_error::out_of_memory;
+  const bool no_room = failure != nullptr && failure->code == code::out_of_memory;
   const std::uint64_t most =
       no_room ? device.memory_total_bytes / 2 : device.memory_total_bytes / 10 * 9;
   return *use->used_bytes > most ? broken(EventKind::memory_mostly_taken, seen) : passed(seen);
@@ -76,6 +78,7 @@ bool others_use(const Readings& readings, const Device& device) {
 }
 
 struct Rate {
+  EventKind too_low;
   std::string what;
   std::optional<double> measured;
   std::optional<double> peak;
@@ -91,22 +94,22 @@ Outcome check_rate(const Readings& readings, const Device& device, const Rate& r
   if (device.integrated || others_use(readings, device)) {
     return unknown(figures + "; others may be using the GPU");
   }
-  return broken(EventKind::bandwidth_low,
+  return broken(rate.too_low,
                 fmt::format("the {} bandwidth of device {} is {}; under {:.1f} GB/s is abnormal",
-                            rate.what, device.index, figures, rate.lowest_normal),
-                {{"what", rate.what}});
+                            rate.what, device.index, figures, rate.lowest_normal));
 }
 
 Rate memory_rate(const DeviceHealth& health) {
-  return {"memory", health.memory_gb_per_s, health.memory_peak_gb_per_s,
-          health.memory_peak_gb_per_s.value_or(0) / 2};
+  return {EventKind::memory_bandwidth_low, "memory", health.memory_gb_per_s,
+          health.memory_peak_gb_per_s, health.memory_peak_gb_per_s.value_or(0) / 2};
 }
 
 Rate host_link_rate(const DeviceHealth& health) {
   // A fast link often hangs off a slower switch or host, so no more is expected than of PCIe 4.0.
   const double expected =
       std::min(health.host_link_peak_gb_per_s.value_or(0), *peak_gb_per_s(4, 16));
-  return {"host-link", health.host_link_gb_per_s, health.host_link_peak_gb_per_s, expected / 5};
+  return {EventKind::host_link_bandwidth_low, "host-link", health.host_link_gb_per_s,
+          health.host_link_peak_gb_per_s, expected / 5};
 }
 
 void add_bandwidth(const Readings& readings, const worker::CudaDevice& gpu, DeviceHealth& health) {
@@ -127,7 +130,7 @@ const worker::CudaDevice* device_at(const Readings& readings, const std::string&
 }
 
 /// The log covers the whole host, of which we may see, or have been asked about, only a part.
-bool concerns_us(const Readings& readings, const Xid& xid) {
+bool concerns_us(const Readings& readings, const LoggedXid& xid) {
   const bool one_is_unreachable = std::ssize(readings.nvml.uses) < readings.nvml.nvml.gpus;
   constexpr int fell_off_bus = 79;
   return readings.devices.empty() || device_at(readings, xid.pci_address) != nullptr ||
@@ -139,16 +142,14 @@ Outcome check_kernel_log(const Readings& readings) {
     return unknown("/dev/kmsg cannot be read; try 'sudo dmesg | grep Xid'");
   constexpr std::chrono::hours recent{24};
   std::map<std::pair<int, std::string>, Event> latest;
-  for (const Xid& xid : readings.log.xids) {
+  for (const LoggedXid& xid : readings.log.xids) {
     if (xid.age > recent || !concerns_us(readings, xid)) continue;
     Event event{
         .kind = EventKind::xid,
-        .seen = fmt::format("{} min ago the kernel log said: {}", xid.age.count() / 60, xid.line),
-        .details = {{"number", std::to_string(xid.number)},
-                    {"text", xid.text},
-                    {"age_s", std::to_string(xid.age.count())}}};
+        .data = Xid{xid.number, xid.pci_address, xid.text, xid.age.count()},
+        .seen = fmt::format("{} min ago the kernel log said: {}", xid.age.count() / 60, xid.line)};
     if (const auto* gpu = device_at(readings, xid.pci_address)) {
-      event.details["device"] = std::to_string(gpu->device.index);
+      event.device = gpu->device.index;
     }
     const std::pair key{xid.number, xid.pci_address};
     if (latest.contains(key)) event.count += latest[key].count;
@@ -181,7 +182,7 @@ DeviceHealth health_of(const Readings& readings, const worker::CudaDevice& gpu) 
   if (const auto* condition = readings.condition_of(device)) {
     health.ecc_uncorrected = condition->ecc_uncorrected;
     health.remapped_rows = condition->remapped_rows;
-    health.throttle_reasons = condition->slowdowns;
+    health.throttle_reasons.assign(condition->slowdowns.begin(), condition->slowdowns.end());
     health.throttle_reasons.insert(health.throttle_reasons.end(), condition->clock_limits.begin(),
                                    condition->clock_limits.end());
     health.pcie_generation = condition->link.generation;

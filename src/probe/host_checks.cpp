@@ -26,7 +26,7 @@ Outcome check_bus(const Readings& readings) {
   if (system.platform == Platform::jetson) return not_applicable("a Jetson's GPU is on its chip");
   // The log goes back to the boot, so it counts only while NVML cannot reach every GPU either.
   const bool may_explain =
-      !readings.cuda_started() && readings.start_error() != cuda_error::stub_library &&
+      !readings.cuda_started() && readings.start_error() != code::stub_library &&
       readings.nvml.uses.size() < std::max<std::size_t>(readings.nvml.nvml.gpus, 1);
   if (may_explain && !readings.log.fell_off_bus.empty()) {
     return broken(EventKind::gpu_fell_off_bus, "the kernel log says: " + readings.log.fell_off_bus);
@@ -67,7 +67,7 @@ Outcome check_module(const Readings& readings) {
     return broken(nouveau ? EventKind::nouveau_bound : EventKind::module_not_loaded,
                   fmt::format("the GPU at {} is bound to the {} driver, not to nvidia",
                               claimed->address, claimed->driver),
-                  {{"bound_to", claimed->driver}});
+                  BoundDriver{claimed->driver});
   }
   if (system.module_loaded) {
     if (!readings.module_answered() && !readings.log.adapter_failed.empty()) {
@@ -84,8 +84,7 @@ Outcome check_module(const Readings& readings) {
 
   const auto seen = fmt::format("an NVIDIA GPU is at {}, but {}", addresses(system.gpus), absent);
   if (readings.library_missing()) {
-    return broken(EventKind::module_not_loaded, seen + ", and libcuda.so.1 is not found either",
-                  {{"not_installed", "yes"}});
+    return broken(EventKind::driver_not_installed, seen + ", and libcuda.so.1 is not found either");
   }
   if (!readings.log.module_rejected.empty()) {
     return broken(EventKind::module_rejected,
@@ -117,9 +116,9 @@ bool nodes_may_explain(const Readings& readings) {
   if (!readings.module_answered()) return true;
   // NVML works, so only the node that CUDA alone needs is in doubt.
   const int code = readings.start_error();
-  return code != 0 && code != cuda_error::stub_library && code != cuda_error::no_device &&
-         code != cuda_error::invalid_device && code != cuda_error::system_not_ready &&
-         code != cuda_error::driver_mismatch && code != cuda_error::compat_not_supported;
+  return code != 0 && code != code::stub_library && code != code::no_device &&
+         code != code::invalid_device && code != code::system_not_ready &&
+         code != code::system_driver_mismatch && code != code::compat_not_supported_on_device;
 }
 
 Outcome check_nodes(const Readings& readings) {
@@ -137,15 +136,14 @@ Outcome check_nodes(const Readings& readings) {
                                              denied->path, denied->permissions)
                                : missing + " does not exist";
   if (!nodes_may_explain(readings)) return unknown(seen);
-  if (denied != nullptr)
-    return broken(EventKind::device_node_denied, seen, {{"node", denied->path}});
+  if (denied != nullptr) return broken(EventKind::device_node_denied, seen, NodePath{denied->path});
   // The driver makes its nodes on first use, so they are not missed until it has been tried.
   const bool driver_tried =
-      !readings.library_missing() && readings.start_error() != cuda_error::stub_library;
+      !readings.library_missing() && readings.start_error() != code::stub_library;
   const bool expected = system.platform == Platform::wsl2 || host_has_gpu(system);
   const bool containers_fault = !system.container.empty() && system.gpu_nodes.empty();
   if (!driver_tried || !expected || containers_fault) return failed(seen);
-  return broken(EventKind::device_node_missing, seen, {{"node", missing}});
+  return broken(EventKind::device_node_missing, seen, NodePath{missing});
 }
 
 Outcome check_container(const Readings& readings) {
@@ -170,7 +168,8 @@ Outcome explain_missing_library(const Readings& readings) {
   const std::string& installed = readings.system.installed_library;
   if (installed.empty()) return broken(EventKind::driver_library_missing, seen);
   return broken(EventKind::driver_library_missing,
-                fmt::format("{}; there is one at {}", seen, installed), {{"installed", installed}});
+                fmt::format("{}; there is one at {}", seen, installed),
+                LibraryFile{.installed_at = installed});
 }
 
 bool in_compat_folder(const std::filesystem::path& path) {
@@ -190,8 +189,8 @@ Outcome check_library(const Readings& readings) {
   const int code = readings.start_error();
   const std::string loads = fmt::format("libcuda.so.1 loads from {}{}", library.path,
                                         file == library.path ? "" : " (" + file + ")");
-  std::map<std::string, std::string> details{{"path", library.path}};
-  if (code == cuda_error::stub_library) {
+  const LibraryFile details{.loaded_from = library.path};
+  if (code == code::stub_library) {
     return broken(EventKind::stub_library_loaded, loads + ", which is the toolkit's stub", details);
   }
   const std::string module = readings.module_version();
@@ -199,13 +198,13 @@ Outcome check_library(const Readings& readings) {
   // Compat libraries, and those of WSL2 and Jetson, are numbered apart from the module by design.
   const bool versions_differ = readings.system.platform == Platform::ordinary && !compat &&
                                !module.empty() && !version.empty() && module != version;
-  if (!versions_differ && code != cuda_error::driver_mismatch &&
-      code != cuda_error::compat_not_supported) {
+  if (!versions_differ && code != code::system_driver_mismatch &&
+      code != code::compat_not_supported_on_device) {
     return passed(file);
   }
   const std::string against = module.empty() ? "the kernel module" : "kernel module " + module;
-  if (compat || code == cuda_error::compat_not_supported) {
-    const std::string refusal = code == cuda_error::compat_not_supported
+  if (compat || code == code::compat_not_supported_on_device) {
+    const std::string refusal = code == code::compat_not_supported_on_device
                                     ? "this GPU does not support over "
                                     : "does not work with ";
     return broken(EventKind::compat_library_loaded,

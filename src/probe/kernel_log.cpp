@@ -45,11 +45,11 @@ std::chrono::seconds age_of(const std::string& record) {
 }
 
 /// "NVRM: Xid (PCI:0000:01:00): 31, pid=7, ...", where MIG adds words inside the parentheses.
-std::optional<Xid> parse_xid(const std::string& line) {
+std::optional<LoggedXid> parse_xid(const std::string& line) {
   constexpr std::string_view start = "NVRM: Xid (";
   const auto close = line.find("): ");
   if (!line.starts_with(start) || close == std::string::npos) return {};
-  Xid xid{.line = line};
+  LoggedXid xid{.line = line};
   std::istringstream rest(line.substr(close + 2));
   if (!(rest >> xid.number)) return {};
   std::getline(rest.ignore() >> std::ws, xid.text);

@@ -7,7 +7,7 @@
 
 namespace gpudoctor::probe {
 
-struct Xid {
+struct LoggedXid {
   int number = 0;
   std::string pci_address;  ///< "0000:01:00"
   std::string line;
@@ -18,7 +18,7 @@ struct Xid {
 /// What the kernel's log says of NVIDIA's driver. Each string is the latest such line, if any.
 struct KernelLog {
   bool readable = false;
-  std::vector<Xid> xids;  ///< oldest first
+  std::vector<LoggedXid> xids;  ///< oldest first
   std::string fell_off_bus;
   std::string module_rejected;
   std::string adapter_failed;

@@ -19,44 +19,45 @@ bool hides(EventKind earlier, EventKind later) {
   return earlier != EventKind::no_gpu_on_bus || !no_driver;
 }
 
-/// Collects checks, signs and failures in the order of the chain.
+/// Collects checks, events and failed calls in the order in which the checks depend on each other.
 class CheckResults {
  public:
-  /// Links that each rest on the one before: only the first that is broken gives its signs.
+  /// Each of these checks depends on the one before, so only the first that fails adds events.
   void add_chain(std::vector<NamedCheck> checks, std::optional<int> device = {}) {
     std::optional<EventKind> first;
-    for (NamedCheck& link : checks) {
-      auto& events = link.outcome.events;
+    for (NamedCheck& check : checks) {
+      auto& events = check.outcome.events;
       std::erase_if(events, [&](const Event& event) { return first && hides(*first, event.kind); });
       if (!first && !events.empty()) first = events.front().kind;
-      add(link, device);
+      add(check, device);
     }
   }
 
-  void add(const NamedCheck& link, std::optional<int> device = {}) {
-    const std::string name = device ? fmt::format("device {}: {}", *device, link.name) : link.name;
-    machine.checks.push_back({name, link.outcome.status, link.outcome.detail});
-    for (Event event : link.outcome.events) {
-      if (device) event.details["device"] = std::to_string(*device);
+  void add(const NamedCheck& check, std::optional<int> device = {}) {
+    const std::string name =
+        device ? fmt::format("device {}: {}", *device, check.name) : check.name;
+    machine.checks.push_back({name, check.outcome.status, check.outcome.detail});
+    for (Event event : check.outcome.events) {
+      if (device) event.device = device;
       add(event);
     }
   }
 
   void add(Event event) {
-    event.order = ++order_;
-    process.events.push_back(std::move(event));
+    event.time = {Clock::checks, ++count_};
+    machine.events.push_back(std::move(event));
   }
 
   void add(Failure failure) {
-    failure.order = ++order_;
-    process.failures.push_back(std::move(failure));
+    failure.time = {Clock::checks, ++count_};
+    worker.failures.push_back(std::move(failure));
   }
 
   Machine machine{.host = host_name()};
-  Process process;
+  Process worker;  ///< the child that made the probe's CUDA calls
 
  private:
-  std::uint64_t order_ = 0;
+  std::uint64_t count_ = 0;
 };
 
 std::vector<NamedCheck> checks_until_cuda_starts(const Readings& readings) {
@@ -92,7 +93,7 @@ Failure completed(const Readings& readings, const worker::FailedCall& failed) {
     failure.driver_message = readings.log.adapter_failed;
   const auto* gpu =
       find_by(readings.devices, failed.device, [](const auto& each) { return each.device.index; });
-  if (gpu != nullptr && failure.code == cuda_error::out_of_memory) {
+  if (gpu != nullptr && failure.code == code::out_of_memory) {
     failure.shortage = Shortage{.total_bytes = gpu->device.memory_total_bytes,
                                 .free_bytes = free_bytes_of(readings, gpu->device),
                                 .others_bytes = health_of(readings, *gpu).memory_used_bytes,
@@ -101,9 +102,17 @@ Failure completed(const Readings& readings, const worker::FailedCall& failed) {
   return failure;
 }
 
+std::vector<FixedWord> situations_of(const System& system) {
+  std::vector<FixedWord> words;
+  if (system.platform == Platform::wsl2) words.emplace_back("wsl2");
+  if (system.platform == Platform::jetson) words.emplace_back("jetson");
+  if (!system.container.empty()) words.emplace_back("container");
+  return words;
+}
+
 CheckResults run_checks(const Readings& readings) {
   CheckResults results;
-  results.process.cuda_started = readings.cuda_started();
+  results.worker.cuda_started = readings.cuda_started();
   results.add_chain(checks_until_cuda_starts(readings));
   for (const auto& gpu : readings.devices) {
     results.add_chain(device_checks(readings, gpu.device), gpu.device.index);
@@ -114,7 +123,8 @@ CheckResults run_checks(const Readings& readings) {
   }
   for (const auto& gpu : readings.devices) {
     results.machine.health.push_back(health_of(readings, gpu));
-    for (const NamedCheck& link : health_checks(readings, gpu)) results.add(link, gpu.device.index);
+    for (const NamedCheck& check : health_checks(readings, gpu))
+      results.add(check, gpu.device.index);
   }
   results.add(kernel_log_check(readings));
 
@@ -134,7 +144,8 @@ Result examine(const Options& options) {
 
   Result result{.context_bytes = readings.cuda.context_bytes};
   result.evidence.machine = std::move(results.machine);
-  result.evidence.processes.push_back(std::move(results.process));
+  result.evidence.situations = situations_of(readings.system);
+  result.evidence.processes.push_back(std::move(results.worker));
   for (const auto& gpu : readings.devices) {
     result.evidence.devices.push_back(completed(readings, gpu.device));
     result.usable = result.usable || readings.kernel_ran_correctly(gpu.device.index);

@@ -20,8 +20,8 @@ int Readings::start_error() const {
 
 bool Readings::module_answered() const {
   const int code = start_error();
-  return cuda_started() || nvml.nvml.gpus > 0 || code == cuda_error::system_not_ready ||
-         code == cuda_error::driver_mismatch || code == cuda_error::compat_not_supported;
+  return cuda_started() || nvml.nvml.gpus > 0 || code == code::system_not_ready ||
+         code == code::system_driver_mismatch || code == code::compat_not_supported_on_device;
 }
 
 bool Readings::kernel_ran_correctly(int device) const {

@@ -5,24 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "model/error_codes.hpp"
 #include "probe/kernel_log.hpp"
 #include "probe/system.hpp"
 #include "probe/worker_results.hpp"
 
 namespace gpudoctor::probe {
-
-/// The driver's results that the checks tell apart, as cuda.h numbers them.
-namespace cuda_error {
-inline constexpr int out_of_memory = 2;
-inline constexpr int stub_library = 34;
-inline constexpr int device_unavailable = 46;
-inline constexpr int no_device = 100;
-inline constexpr int invalid_device = 101;
-inline constexpr int jit_compiler_not_found = 221;
-inline constexpr int system_not_ready = 802;
-inline constexpr int driver_mismatch = 803;
-inline constexpr int compat_not_supported = 804;
-}  // namespace cuda_error
 
 /// The first element whose member has this value, or null.
 template <typename T, typename Value, typename Member>
@@ -31,7 +19,7 @@ const T* find_by(const std::vector<T>& all, const Value& value, Member member) {
   return found == all.end() ? nullptr : &*found;
 }
 
-/// Everything that was seen, before any of it is weighed.
+/// Everything that the probe read from the system and the driver. The checks work from this.
 struct Readings {
   System system;
   KernelLog log;

@@ -40,21 +40,21 @@ Outcome check_visible_devices(const Readings& readings) {
   if (readings.cuda_started()) {
     return passed(shown + ", which leaves " + counted(readings.cuda.device_count, "device"));
   }
-  if (readings.start_error() == cuda_error::invalid_device) {
+  if (readings.start_error() == code::invalid_device) {
     return broken(EventKind::devices_hidden,
                   fmt::format("CUDA_VISIBLE_DEVICES is {}, which CUDA refuses, as it does a list "
                               "that names a GPU twice",
                               shown),
-                  {{"value", value}});
+                  VisibleDevices{value});
   }
-  if (readings.start_error() != cuda_error::no_device || selects_a_gpu(readings, value)) {
+  if (readings.start_error() != code::no_device || selects_a_gpu(readings, value)) {
     return unknown(shown);
   }
   const int present = gpus_present(readings);
   return broken(EventKind::devices_hidden,
                 fmt::format("CUDA_VISIBLE_DEVICES is {}, which selects no GPU{}", shown,
                             present > 0 ? "; this machine has " + counted(present, "GPU") : ""),
-                {{"value", value}});
+                VisibleDevices{value});
 }
 
 Outcome check_mig(const Readings& readings) {
@@ -68,7 +68,7 @@ Outcome check_mig(const Readings& readings) {
   const std::string on = "MIG is enabled on " + counted(enabled, "GPU");
   // One GPU in MIG mode keeps CUDA from listing the whole ones beside it.
   if (empty == enabled && !readings.cuda_started() &&
-      readings.start_error() != cuda_error::system_not_ready) {
+      readings.start_error() != code::system_not_ready) {
     return broken(EventKind::mig_without_instances, on + ", but no instance has been created");
   }
   return readings.cuda_started() ? passed(on) : unknown(on);
@@ -78,7 +78,7 @@ Outcome check_fabric(const Readings& readings) {
   const auto& conditions = readings.nvml.conditions;
   const auto ready = std::ranges::count(conditions, true, &worker::GpuCondition::fabric_ready);
   const auto waiting = std::ranges::count(conditions, false, &worker::GpuCondition::fabric_ready);
-  const bool refused = readings.start_error() == cuda_error::system_not_ready;
+  const bool refused = readings.start_error() == code::system_not_ready;
   if (waiting > 0) {
     const auto seen = fmt::format("NVML says that {} of {} did not register with the NVLink fabric",
                                   waiting, counted(conditions.size(), "GPU"));
@@ -115,8 +115,8 @@ Outcome check_toolkit(const Readings& readings) {
   const std::string driver = format_cuda_version(level);
   const auto seen = fmt::format("{}, and the driver supports up to CUDA {}", found, driver);
   if (toolkit->version / 10 <= level / 10) return passed(seen);
-  Outcome outcome = broken(EventKind::toolkit_newer_than_driver, seen,
-                           {{"toolkit", version}, {"driver", driver}});
+  Outcome outcome =
+      broken(EventKind::toolkit_newer_than_driver, seen, CudaVersions{version, driver});
   // Within a major version, only PTX and the newest calls fail.
   if (toolkit->version / 1000 == level / 1000) outcome.status = CheckStatus::passed;
   return outcome;

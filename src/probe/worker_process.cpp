@@ -84,8 +84,9 @@ std::optional<std::string> WorkerProcess::next_line(std::chrono::milliseconds pa
   while (unread_.find('\n') == std::string::npos) {
     pollfd readable{.fd = socket_.get(), .events = POLLIN};
     if (TEMP_FAILURE_RETRY(poll(&readable, 1, static_cast<int>(patience.count()))) == 0) {
-      note_mishap(EventKind::driver_call_hung,
-                  "did not return within " + format_ms(static_cast<double>(patience.count())));
+      note_driver_failure(
+          EventKind::driver_call_hung,
+          "did not return within " + format_ms(static_cast<double>(patience.count())));
       return {};
     }
     std::array<char, 4096> chunk{};
@@ -133,19 +134,20 @@ void WorkerProcess::note_call(const worker::Call& call) {
 void WorkerProcess::note_death() {
   const auto exit = child_->wait_until(supervisor::Clock::now() + 5s).value_or(ProgramExit{});
   if (exit.signal) {
-    note_mishap(EventKind::driver_call_crashed,
-                fmt::format("ended in signal {} ({})", *exit.signal, strsignal(*exit.signal)));
+    note_driver_failure(
+        EventKind::driver_call_crashed,
+        fmt::format("ended in signal {} ({})", *exit.signal, strsignal(*exit.signal)));
     return;
   }
   const std::string status = exit.code ? fmt::format(" with status {}", *exit.code) : "";
   if (open_calls_.empty()) {
     results_.error = "gpudoctor-worker ended early" + status;
   } else {
-    note_mishap(EventKind::driver_call_crashed, "ended the process" + status);
+    note_driver_failure(EventKind::driver_call_crashed, "ended the process" + status);
   }
 }
 
-void WorkerProcess::note_mishap(EventKind kind, const std::string& what_happened) {
+void WorkerProcess::note_driver_failure(EventKind kind, const std::string& what_happened) {
   Event event{.kind = kind};
   std::vector<std::string> calls;
   calls.reserve(open_calls_.size());
@@ -154,8 +156,8 @@ void WorkerProcess::note_mishap(EventKind kind, const std::string& what_happened
   event.seen = fmt::format("{} {}", fmt::join(calls, " or "), what_happened);
   if (open_calls_.size() == 1) {
     const auto& [device, call] = *open_calls_.begin();
-    event.details["call"] = call;
-    if (device) event.details["device"] = std::to_string(*device);
+    event.data = DriverCall{call};
+    event.device = device;
   }
   results_.driver_failure = event;
 }

@@ -36,7 +36,7 @@ class WorkerProcess {
   void note(const worker::Message& message);
   void note_call(const worker::Call& call);
   void note_death();
-  void note_mishap(EventKind kind, const std::string& what_happened);
+  void note_driver_failure(EventKind kind, const std::string& what_happened);
 
   std::string job_;
   supervisor::Descriptor socket_;

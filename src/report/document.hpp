@@ -28,13 +28,13 @@ struct FindingCard {
   std::string title;
   std::string claim;
   Tone tone = Tone::plain;
-  Facts facts;
+  Fields fields;
 };
 
 /// They stand side by side where there is room.
 using Plots = std::vector<Plot>;
 
-using Block = std::variant<Heading, Paragraph, Facts, FindingCard, Table, Plots>;
+using Block = std::variant<Heading, Paragraph, Fields, FindingCard, Table, Plots>;
 
 struct Document {
   Heading title;

@@ -10,14 +10,14 @@
 namespace gpudoctor::report {
 namespace {
 
-Facts known(Facts facts) {
-  std::erase_if(facts, [](const Clue& fact) { return fact.text.empty(); });
-  return facts;
+Fields known(Fields fields) {
+  std::erase_if(fields, [](const Field& field) { return field.text.empty(); });
+  return fields;
 }
 
 std::string all_axes(const Dim3& shape) { return fmt::format("{}", fmt::join(shape, " x ")); }
 
-Clue process_field(const GpuProcess& gpu_process) {
+Field process_field(const GpuProcess& gpu_process) {
   return {"used by",
           fmt::format("process {}, {}",
                       joined({std::to_string(gpu_process.pid), gpu_process.name}, " "),
@@ -26,33 +26,33 @@ Clue process_field(const GpuProcess& gpu_process) {
 
 }  // namespace
 
-Facts facts_of(const Finding& finding, std::span<const std::string> verified) {
-  Facts facts = finding.evidence;
-  facts.push_back({"fix", finding.fix});
-  for (const std::string& proof : verified) facts.push_back({"verified", proof});
-  facts.push_back({"more", "gpudoctor explain " + finding.id});
-  return known(std::move(facts));
+Fields fields_of(const Finding& finding, std::span<const std::string> verified) {
+  Fields fields = fields_of(finding.facts);
+  fields.push_back({"fix", finding.fix, true});
+  for (const std::string& proof : verified) fields.push_back({"verified", proof, true});
+  fields.push_back({"more", "gpudoctor explain " + finding.id});
+  return known(std::move(fields));
 }
 
-Facts facts_of(const Outcome& outcome) {
+Fields fields_of(const Outcome& outcome) {
   return known({{"memory", describe(outcome.memory)},
                 {"time", describe(outcome.timings)},
                 {"measured", describe_figures(outcome)},
                 {"results", describe_results(outcome)}});
 }
 
-Facts facts_of(const VariantReport& variant) {
-  Facts facts = known({{"because", variant.reason}, {"with", describe_parameters(variant.plan)}});
-  if (variant.status == Status::skipped) return facts;
-  std::ranges::move(facts_of(variant.outcome), std::back_inserter(facts));
-  if (variant.outcome.findings.empty()) facts.push_back({"found", "nothing"});
-  return facts;
+Fields fields_of(const VariantReport& variant) {
+  Fields fields = known({{"because", variant.reason}, {"with", describe_parameters(variant.plan)}});
+  if (variant.status == Status::skipped) return fields;
+  std::ranges::move(fields_of(variant.outcome), std::back_inserter(fields));
+  if (variant.outcome.findings.empty()) fields.push_back({"found", "nothing"});
+  return fields;
 }
 
-Facts facts_of(const Device& device, const std::optional<Machine>& machine) {
+Fields fields_of(const Device& device, const std::optional<Machine>& machine) {
   const DeviceLimits& limits = device.limits;
   const auto free = device.memory_free_bytes;
-  Facts facts{
+  Fields fields{
       {"uuid", device.uuid},
       {"compute",
        fmt::format("capability {}, {}, {} mode", device.compute_capability,
@@ -73,9 +73,9 @@ Facts facts_of(const Device& device, const std::optional<Machine>& machine) {
   if (machine) {
     const auto health = std::ranges::find(machine->health, device.uuid, &DeviceHealth::uuid);
     if (health != machine->health.end())
-      std::ranges::transform(health->processes, std::back_inserter(facts), process_field);
+      std::ranges::transform(health->processes, std::back_inserter(fields), process_field);
   }
-  return known(std::move(facts));
+  return known(std::move(fields));
 }
 
 std::vector<std::string> proofs(const ScenarioReport& scenario, const VariantReport& broken) {

@@ -100,12 +100,11 @@ data plot_data(const Plot& plot) {
                 {"right", plot.format_x(points.back().x)}};
 }
 
-list rows_of(const Facts& facts) {
+list rows_of(const Fields& fields) {
   list rows;
-  for (const Clue& fact : facts) {
-    rows.emplace_back(object{{"label", text(fact.label)},
-                             {"text", text(fact.text)},
-                             {"remedy", fact.label == "fix" || fact.label == "verified"}});
+  for (const Field& field : fields) {
+    rows.emplace_back(object{
+        {"label", text(field.label)}, {"text", text(field.text)}, {"remedy", field.is_remedy}});
   }
   return rows;
 }
@@ -123,13 +122,13 @@ data block_data(const Paragraph& paragraph) {
   return {"paragraph", object{{"text", text(paragraph.text)}, {"tone", name_of(paragraph.tone)}}};
 }
 
-data block_data(const Facts& facts) { return {"facts", object{{"rows", rows_of(facts)}}}; }
+data block_data(const Fields& fields) { return {"facts", object{{"rows", rows_of(fields)}}}; }
 
 data block_data(const FindingCard& card) {
   return {"finding", object{{"title", text(card.title)},
                             {"claim", text(card.claim)},
                             {"tone", name_of(card.tone)},
-                            {"rows", rows_of(card.facts)}}};
+                            {"rows", rows_of(card.fields)}}};
 }
 
 data block_data(const Table& table) {

@@ -1,8 +1,10 @@
 #include <cmath>
 
 #include "model/evidence_json.hpp"
+#include "model/finding_json.hpp"
 #include "model/format_version.hpp"
 #include "model/units.hpp"
+#include "report/fact_text.hpp"
 #include "report/formats.hpp"
 
 namespace gpudoctor::report {
@@ -76,11 +78,18 @@ Json finding_json(const Finding& finding) {
             {"summary", finding.summary},
             {"evidence", Json::array()},
             {"fix", finding.fix}};
-  for (const Clue& clue : finding.evidence)
-    json["evidence"].push_back(clue.label + ": " + clue.text);
+  for (const Field& field : fields_of(finding.facts))
+    json["evidence"].push_back(field.label + ": " + field.text);
+  put_field(json, "split_from", finding.split_from);
   put_field(json, "kernel", finding.kernel);
   put_field(json, "suspects", finding.suspects);
-  if (finding.location) json["location"] = location_json(*finding.location);
+  std::vector<Location> locations = finding.related_locations;
+  if (finding.location) {
+    json["location"] = location_json(finding.location->site);
+    locations.insert(locations.begin(), *finding.location);
+  }
+  json["locations"] = locations;
+  json["facts"] = array_of(finding.facts, fact_json);
   put_field(json, "process", finding.process);
   if (finding.ignored) json["ignored"] = true;
   if (finding.expected) json["expected"] = true;

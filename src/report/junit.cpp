@@ -47,7 +47,7 @@ Case finding_case(const Finding& finding, const Gate& gate) {
   Case test{.name = joined({finding.id, finding.kernel}, ": "),
             .message = (finding.ignored ? "ignored: " : "") + claim_of(finding),
             .text = page.text(),
-            .site = finding.location.value_or(Site{})};
+            .site = finding.location.value_or(Location{}).site};
   if (finding.ignored) test.result = "skipped";
   if (gate.fails(finding)) test.result = "failure";
   return test;
@@ -75,7 +75,7 @@ Suite command_suite(const Report& report, const Gate& gate) {
         {"program", "failure", "The program " + describe(*report.outcome.program_exit)});
   // Most consumers count a file with nothing but skipped cases as a success.
   if (const std::string why = why_not_examined(report); !why.empty()) {
-    const bool accepted = report.command == "probe" && !gate.fail_on;
+    const bool accepted = report.subject == Report::Subject::machine && !gate.fail_on;
     cases.push_back({"examined", accepted ? "skipped" : "error", "Not examined: " + why});
   }
   if (!report.scenarios.empty()) return suite;

@@ -73,15 +73,15 @@ std::string render(const Paragraph& paragraph) {
   return (paragraph.tone == Tone::warning ? "> " : "") + escaped(paragraph.text) + '\n';
 }
 
-std::string render(const Facts& facts) {
+std::string render(const Fields& fields) {
   std::string text;
-  for (const Clue& fact : facts)
-    text += fmt::format("- {}\n", joined({bold(fact.label), escaped(fact.text)}, ": "));
+  for (const Field& field : fields)
+    text += fmt::format("- {}\n", joined({bold(field.label), escaped(field.text)}, ": "));
   return text;
 }
 
 std::string render(const FindingCard& card) {
-  return fmt::format("{}: {}\n\n{}", bold(card.title), escaped(card.claim), render(card.facts));
+  return fmt::format("{}: {}\n\n{}", bold(card.title), escaped(card.claim), render(card.fields));
 }
 
 std::string render(const Table& table) {
@@ -101,7 +101,7 @@ std::string render(const Table& table) {
 }
 
 std::string render(const Plots& plots) {
-  Facts lines;
+  Fields lines;
   for (const Plot& plot : plots) lines.push_back({plot.title, sparkline(plot)});
   return render(lines);
 }

@@ -57,7 +57,7 @@ std::string describe(const Site& site) {
 
 std::string place_of(const Finding& finding) {
   std::vector<std::string> parts;
-  if (finding.location) parts.push_back(describe(*finding.location));
+  if (finding.location) parts.push_back(describe(finding.location->site));
   if (const auto& process = finding.process; process && process->rank)
     parts.push_back(joined({fmt::format("rank {}", *process->rank), process->host}, " on "));
   return joined(parts);

@@ -54,7 +54,7 @@ Json artifact(std::string path) {
 
 /// The source file, or else the nearest thing to it that is known.
 Json location_of(const Finding& finding, const Report& report) {
-  const Site site = finding.location.value_or(Site{});
+  const Site site = finding.location.value_or(Location{}).site;
   std::string file = site.file.empty() ? site.module : site.file;
   if (file.empty() && !report.program.empty()) file = report.program.front();
   Json location = Json::object();
@@ -116,8 +116,8 @@ class Run {
 
   Json& add_finding(const Finding& finding, const std::string& variant) {
     std::vector lines{joined({variant, claim_of(finding)}, ": ")};
-    for (const Clue& fact : facts_of(finding))
-      lines.push_back(joined({fact.label, fact.text}, ": "));
+    for (const Field& field : fields_of(finding))
+      lines.push_back(joined({field.label, field.text}, ": "));
     Json& result =
         add_result(finding.id,
                    fmt::format("Run `gpudoctor explain {}` for the cause and its fix.", finding.id),

@@ -25,7 +25,7 @@ std::string tally(std::span<const Finding> findings) {
 
 std::string all_clear(const Report& report) {
   if (report.source == Source::log) return "No GPU failure found in this log.";
-  if (report.command == "probe") return "This machine runs CUDA.";
+  if (report.subject == Report::Subject::machine) return "This machine runs CUDA.";
   const auto& launches = report.outcome.launches;
   return launches ? fmt::format("No GPU failure seen in {}.", counted(*launches, "launch"))
                   : "No GPU failure found.";

@@ -20,9 +20,7 @@ bool is_alarm(const Finding& finding) {
   return finding.severity > Severity::note && !finding.ignored;
 }
 
-bool plots_memory(const Finding& finding) {
-  return std::ranges::find(finding.evidence, "trend", &Clue::label) != finding.evidence.end();
-}
+bool plots_memory(const Finding& finding) { return finding.find<MemoryTrend>() != nullptr; }
 
 /// The first word stands out.
 void write_notice(TextWriter& page, std::string_view notice) {
@@ -50,8 +48,8 @@ void write_finding(TextWriter& page, const Finding& finding,
   page.line(finding_colour(finding), title_of(finding), ": " + claim_of(finding), 2);
   if (const std::string place = place_of(finding); !place.empty())
     page.line(Colour::blue, "  --> ", place, 6);
-  for (const auto& [label, text] : facts_of(finding, verified))
-    page.row(label, text, label == "fix" || label == "verified" ? Colour::green : Colour::blue);
+  for (const auto& [label, text, is_remedy] : fields_of(finding, verified))
+    page.row(label, text, is_remedy ? Colour::green : Colour::blue);
   page.gap();
 }
 
@@ -79,7 +77,7 @@ std::string to_text(const Report& report, const TextStyle& style) {
   if (report.differences) {
     write_differences(page, report);
   } else {
-    if (report.command == "probe") write_machine(page, report);
+    if (report.subject == Report::Subject::machine) write_machine(page, report);
     for (const Finding& finding : own_findings(report)) write_finding(page, finding);
     write_history(page, report.outcome);
     if (report.outcome.memory.budget_bytes)

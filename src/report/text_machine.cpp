@@ -15,7 +15,8 @@ void write_check(TextWriter& page, const Check& check) {
                                                                  {"n/a", Colour::plain}}};
   const auto& [word, colour] = looks.at(static_cast<std::size_t>(check.status));
   page.row(word,
-           check.detail.empty() ? check.name : fmt::format("{}: {}", check.name, check.detail),
+           check.detail.empty() ? std::string(check.name)
+                                : fmt::format("{}: {}", check.name, check.detail),
            colour);
 }
 
@@ -27,7 +28,7 @@ void write_machine(TextWriter& page, const Report& report) {
   page.gap();
   for (const Device& device : report.devices) {
     page.line(Colour::bold, fmt::format("GPU {}: {}", device.index, device.name), "", 0);
-    for (const auto& [label, text] : facts_of(device, report.machine)) page.row(label, text);
+    for (const Field& field : fields_of(device, report.machine)) page.row(field.label, field.text);
     page.gap();
   }
   if (!machine.checks.empty()) page.line(Colour::bold, "Checks", "", 0);

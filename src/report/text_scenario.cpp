@@ -29,8 +29,9 @@ void write_variant(TextWriter& page, const ScenarioReport& scenario, const Varia
   const Colour colour = colour_of(tone_of(variant.status));
   page.line(colour, fmt::format("{} [{}]", variant.plan.name, status_of(variant)),
             variant.plan.summary.empty() ? "" : " " + variant.plan.summary, 2);
-  for (const auto& [label, text] : facts_of(variant))
-    page.row(label, text, label == "because" ? colour : Colour::blue);
+  Colour label_colour = variant.reason.empty() ? Colour::blue : colour;  // the reason comes first
+  for (const Field& field : fields_of(variant))
+    page.row(field.label, field.text, std::exchange(label_colour, Colour::blue));
   for (const std::string& caveat : outcome.caveats) page.row("note", caveat);
   page.gap();
   if (variant.sweep) write_sweep(page, variant);

@@ -32,8 +32,8 @@ std::string_view to_string(Verdict verdict) {
 
 Verdict verdict_of(const Report& report, const Gate& gate) {
   const bool examined = why_not_examined(report).empty();
-  // There the findings only say why no scenario could be run.
-  if (report.command == "run" && report.scenarios.empty() && !examined)
+  // If no scenario could be run, the findings only say why.
+  if (report.subject == Report::Subject::scenarios && report.scenarios.empty() && !examined)
     return Verdict::not_examined;
   const bool failed = count_variants(report, Status::failed) > 0 || program_failed(report) ||
                       std::ranges::any_of(own_findings(report),
@@ -47,7 +47,7 @@ bool outliers_fail(const Gate& gate) { return gate.fails({.severity = Severity::
 
 bool program_failed(const Report& report) {
   const auto& exit = report.outcome.program_exit;
-  return report.command == "watch" && exit && !exit->succeeded();
+  return report.subject == Report::Subject::program && exit && !exit->succeeded();
 }
 
 std::string why_not_examined(const Report& report) {

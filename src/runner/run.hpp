@@ -1,29 +1,21 @@
 #pragma once
 
-#include <string>
-
-#include "logs/reader.hpp"
+#include "collectors/collector.hpp"
 #include "supervisor/supervisor.hpp"
 
 namespace gpudoctor::runner {
 
-/// One run of a program with every source of evidence: the recorder, the program's own words,
-/// other users of the device, and the machine if CUDA did not start.
+/// One run of a program, under the recorder and every collector.
 class Run {
  public:
   explicit Run(supervisor::RunOptions options);
 
   supervisor::Wakeup wait() { return supervisor_.wait(); }
+  /// All that is known so far.
   Evidence evidence();
 
-  /// The end of what the program printed.
-  [[nodiscard]] const std::string& last_output() const { return last_output_; }
-
  private:
-  supervisor::RunOptions listening(supervisor::RunOptions options);
-
-  logs::Reader reader_;
-  std::string last_output_;
+  collectors::RunState state_;
   supervisor::Supervisor supervisor_;
 };
 

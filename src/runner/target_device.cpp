@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "collectors/other_processes.hpp"
 #include "model/usage_error.hpp"
-#include "runner/other_processes.hpp"
 
 namespace gpudoctor::runner {
 namespace {
@@ -42,7 +42,7 @@ bool TargetDevice::is_ours_alone() const {
   const auto& all = machine().machine->health;
   const auto health = std::ranges::find(all, device().uuid, &DeviceHealth::uuid);
   return health != all.end() && health->processes.empty() && health->drives_display != true &&
-         health->memory_used_bytes && *health->memory_used_bytes <= idle_bytes;
+         health->memory_used_bytes && *health->memory_used_bytes <= collectors::idle_bytes;
 }
 
 std::uint64_t TargetDevice::context_bytes() {

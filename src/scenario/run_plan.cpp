@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
-#include "diagnosis/codes.hpp"
 #include "model/text.hpp"
 #include "model/units.hpp"
 #include "model/usage_error.hpp"
+#include "runner/reruns.hpp"
 #include "runner/run.hpp"
-#include "scenario/overrun_search.hpp"
 #include "scenario/sites.hpp"
 #include "supervisor/caveats.hpp"
 #include "supervisor/installation.hpp"
@@ -19,18 +17,13 @@
 namespace gpudoctor::scenario {
 namespace {
 
-namespace code = diagnosis::code;
 using supervisor::MemoryFile;
 
 /// Enough for any access that a kernel can make.
 constexpr std::uint64_t safe_alignment = 16;
-/// What cudaMalloc promises.
-constexpr std::uint64_t promised_alignment = 256;
-/// The guard page follows the last element at once.
-constexpr std::uint64_t tight_alignment = 1;
 constexpr std::uint64_t ample_bytes = 4 * gib;
 constexpr double calibration_deadline_ms = 120'000;
-constexpr std::size_t most_reruns = 8;
+constexpr std::size_t kept_output_bytes = 1024;
 
 /// What the first context and the rest of a start-up took.
 std::optional<Values> costs_in(const Evidence& run) {
@@ -40,30 +33,6 @@ std::optional<Values> costs_in(const Evidence& run) {
   const auto after_context = static_cast<double>(*memory.free_at_first_context_bytes);
   return Values{{"context_bytes", static_cast<double>(run.budget->bytes) - after_context},
                 {"library_bytes", after_context - static_cast<double>(*memory.free_min_bytes)}};
-}
-
-/// The buffers that a faulting kernel may have overrun.
-std::set<std::uint64_t> guarded_arguments(const Evidence& run) {
-  std::set<std::uint64_t> allocations;
-  for (const Process& process : run.processes) {
-    for (const Launch& suspect : process.suspects) {
-      for (const BufferArgument& buffer : suspect.buffers) {
-        if (buffer.guarded && !buffer.freed && allocations.size() < most_reruns)
-          allocations.insert(buffer.allocation);
-      }
-    }
-  }
-  return allocations;
-}
-
-bool failed_with(const Evidence& run, int wanted) {
-  return !run.processes.empty() &&
-         std::ranges::count(run.processes.front().failures, wanted, &Failure::code) > 0;
-}
-
-bool has_alignment_padding(const Evidence& run) {
-  return !run.processes.empty() && run.processes.front().guard &&
-         run.processes.front().guard->with_padding > 0;
 }
 
 /// The runs of one variant.
@@ -87,10 +56,10 @@ class Series {
         free_bytes =
             static_cast<std::uint64_t>(expression::evaluate_size(variant.free_memory, names));
       begin(label, free_bytes);
-      const std::size_t first = record_.runs.size();
+      swept_ = point.swept;
       const std::uint64_t alignment = variant.guard ? safe_alignment : 0;
       point.single_kernel ? run_kernel(point, alignment) : run_command(point, alignment);
-      for (Evidence& run : std::span(record_.runs).subspan(first)) run.swept = point.swept;
+
       after_each_point(record_);
     }
     return std::move(record_);
@@ -108,11 +77,16 @@ class Series {
     options.folder = scenario_.folder;
     options.deadline_ms = deadline_ms_;
     target_.prepare(options, free_bytes_);
+    std::string output;
+    options.on_output = [&](std::string_view bytes) {
+      output += bytes;
+      output.erase(0, output.size() - std::min(output.size(), kept_output_bytes));
+    };
     runner::Run run(std::move(options));
     while (run.wait() != supervisor::Wakeup::ended) progress_(label_);
     Evidence evidence = run.evidence();
-    last_output_ =
-        printable(run.last_output().substr(0, run.last_output().find_last_not_of('\n') + 1));
+    evidence.swept = swept_;
+    last_output_ = printable(output.substr(0, output.find_last_not_of('\n') + 1));
     if (evidence.exit->code == single_kernel::exit_mistake && !evidence.not_examined.empty())
       refuse();
     // The probe knows more of the device than the recorder does.
@@ -131,7 +105,7 @@ class Series {
     if (record_.plan.skipped.empty()) record_.plan.skipped = why;
   }
 
-  /// Its output is not shown, and may be all that says why it failed.
+  /// The program's output is not shown, and may be the only thing that says why it failed.
   void quote_last_output(Evidence& run) const {
     const bool explained = std::ranges::any_of(
         run.processes, [](const Process& process) { return !process.failures.empty(); });
@@ -148,17 +122,13 @@ class Series {
   }
 
   void run_command(const Point& point, std::uint64_t alignment) {
-    const auto run_padded = [&](std::optional<std::uint64_t> allocation) -> Evidence& {
-      return record_.runs.emplace_back(run_once({.command = point.command,
-                                                 .guard_alignment = alignment,
-                                                 .padded_allocation = allocation}));
+    const auto run = [&](const Rerun& rerun) {
+      return run_once({.command = point.command,
+                       .guard_alignment = rerun.guard_alignment.value_or(alignment),
+                       .padded_allocation = rerun.padded_allocation});
     };
-    Evidence& run = run_padded({});
-    quote_last_output(run);
-    // No driver call gives a fault's address, so each buffer in turn gets room until it goes.
-    for (const std::uint64_t allocation : guarded_arguments(run)) {
-      if (run_padded(allocation).exit->succeeded()) break;
-    }
+    quote_last_output(record_.runs.emplace_back(run({})));
+    runner::rerun_as_proposed(record_.runs, run);
   }
 
   Evidence launch(SingleKernelLaunch single, std::uint64_t alignment) {
@@ -171,13 +141,13 @@ class Series {
     if (run.exit->code == single_kernel::exit_mistake) refuse();
     if (run.exit->code == single_kernel::exit_cannot_run) skip(run, last_output_);
     point_at_users_files(run, single.kernel->site, {.file = scenario_.shown_file});
-    // Each buffer is also looked at with no slack behind it.
+    // A rerun looks at each buffer without its alignment padding.
     for (Process& process : run.processes)
       std::erase(process.caveats, supervisor::padding_caveat(alignment));
     return run;
   }
 
-  /// Empty, or why it cannot serve.
+  /// Returns why the reference cannot be used, or nothing.
   std::string save_reference(Reference reference, const std::string& file) {
     for (single_kernel::Argument& argument : reference.launch.task.arguments) {
       argument.check.reset();
@@ -198,38 +168,23 @@ class Series {
     for (std::size_t i = 0; i < saved.size(); ++i) {
       const Reference& reference = point.references[i];
       if (const std::string flaw = save_reference(reference, saved[i].path()); !flaw.empty())
-        return skip(record_.runs.emplace_back(),
+        return skip(record_.runs.emplace_back(Evidence{.swept = swept_}),
                     fmt::format("its reference, {}, {}", reference.variant, flaw));
       std::ranges::find(single.task.arguments, reference.buffer, &single_kernel::Argument::name)
           ->check = {.raw_file = saved[i].path()};
     }
-    Evidence run = launch(single, alignment);
-    if (alignment != 0 && failed_with(run, code::misaligned_address))
-      run = launch(single, promised_alignment);
-    single.task.launch_only = true;
-    // A read of the bytes that align a buffer leaves no trace, unless there are none.
-    if (run.exit->succeeded() && has_alignment_padding(run)) {
-      if (Evidence tight = launch(single, tight_alignment);
-          failed_with(tight, code::illegal_address))
-        run = std::move(tight);
-    }
-    const bool overran = alignment != 0 && failed_with(run, code::illegal_address);
-    record_.runs.push_back(std::move(run));
-    // A sweep is reported by its first failure.
-    if (overran && !std::exchange(searched_, true))
-      search_for_overruns(single.task, [&](const Extras& extras) { return rerun(single, extras); });
-  }
-
-  Rerun rerun(SingleKernelLaunch single, const Extras& extras) {
-    for (single_kernel::Argument& argument : single.task.arguments) {
-      if (extras.contains(argument.name)) argument.extra = extras.at(argument.name);
-    }
-    free_bytes_.reset();
-    Evidence& run = record_.runs.emplace_back(launch(std::move(single), tight_alignment));
-    run.extra_elements = extras;
-    if (run.exit->succeeded()) return Rerun::clean;
-    if (failed_with(run, code::illegal_address)) return Rerun::overran;
-    return failed_with(run, code::misaligned_address) ? Rerun::misaligned : Rerun::unclear;
+    record_.runs.push_back(launch(single, alignment));
+    runner::rerun_as_proposed(record_.runs, [&](const Rerun& rerun) {
+      SingleKernelLaunch changed = single;
+      changed.task.launch_only = !rerun.checks_results;
+      for (single_kernel::Argument& argument : changed.task.arguments) {
+        if (!rerun.extra_elements.contains(argument.name)) continue;
+        argument.extra = rerun.extra_elements.at(argument.name);
+        // Longer buffers need not fit the variant's budget.
+        free_bytes_.reset();
+      }
+      return launch(std::move(changed), rerun.guard_alignment.value_or(alignment));
+    });
   }
 
   const Scenario& scenario_;
@@ -240,7 +195,7 @@ class Series {
   std::string label_;
   std::optional<std::uint64_t> free_bytes_;
   std::string last_output_;
-  bool searched_ = false;
+  std::map<std::string, double> swept_;
 };
 
 }  // namespace

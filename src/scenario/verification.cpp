@@ -9,8 +9,8 @@
 namespace gpudoctor::scenario {
 namespace {
 
-bool lists(const std::vector<std::string>& ids, const std::string& id) {
-  return std::ranges::find(ids, id) != ids.end();
+bool lists(const std::vector<std::string>& ids, const Finding& finding) {
+  return std::ranges::any_of(ids, [&](const std::string& id) { return finding.has_id(id); });
 }
 
 /// Empty when the fix did the whole work, and did it right.
@@ -38,7 +38,7 @@ SweepPoint sweep_point(std::span<const Evidence> runs) {
   point.timings.wall_ms = runs.front().wall_ms;
   for (const Finding& finding : outcome.findings) {
     point.failed = point.failed || finding.severity == Severity::error;
-    if (!lists(point.causes, finding.id)) point.causes.push_back(finding.id);
+    if (std::ranges::count(point.causes, finding.id) == 0) point.causes.push_back(finding.id);
   }
   return point;
 }
@@ -72,7 +72,9 @@ void name_unexamined_points(const VariantRecord& record, Outcome& outcome) {
 /// The first expected cause that was not found, or null.
 const std::string* first_absent(const VariantPlan& plan, const Outcome& outcome) {
   for (const std::string& id : plan.expected) {
-    if (std::ranges::find(outcome.findings, id, &Finding::id) == outcome.findings.end()) return &id;
+    if (std::ranges::none_of(outcome.findings,
+                             [&](const Finding& each) { return each.has_id(id); }))
+      return &id;
   }
   return nullptr;
 }
@@ -115,7 +117,7 @@ VariantReport verify_variant(const VariantRecord& record, const Gate& gate) {
   name_unexamined_points(record, report.outcome);
   gate.mark_ignored(report.outcome.findings);
   for (Finding& finding : report.outcome.findings)
-    finding.expected = lists(plan.expected, finding.id) || lists(plan.allowed, finding.id);
+    finding.expected = lists(plan.expected, finding) || lists(plan.allowed, finding);
 
   const bool found_error = std::ranges::find(report.outcome.findings, Severity::error,
                                              &Finding::severity) != report.outcome.findings.end();

@@ -49,17 +49,16 @@ bool is_runtime_call(const SourceFrame& frame) {
   return named_so && (frame.file.empty() || is_library_header(frame.file));
 }
 
-struct Frame {
+struct NativeFrame {
   const ReturnAddress* address;
   SourceFrame source;
   const Library* nvidia;
 };
 
-/// The frames out to the end of the first module that is not NVIDIA's. What lies further out only
-/// called that module, and may be large and slow to read.
-std::vector<Frame> inner_frames(std::span<const ReturnAddress> stack, Symbols* symbols) {
+/// The frames up to the end of the first module that is not NVIDIA's.
+std::vector<NativeFrame> inner_frames(std::span<const ReturnAddress> stack, Symbols* symbols) {
   const std::vector<SourceFrame> unknown(1);
-  std::vector<Frame> frames;
+  std::vector<NativeFrame> frames;
   for (const ReturnAddress& address : stack) {
     const bool in_program = !frames.empty() && frames.back().nvidia == nullptr;
     if (in_program && address.module != frames.back().address->module) break;
@@ -71,19 +70,24 @@ std::vector<Frame> inner_frames(std::span<const ReturnAddress> stack, Symbols* s
   return frames;
 }
 
-bool is_device_stub(const Frame& frame) {
+Frame frame_of(const ReturnAddress& address, const SourceFrame& source) {
+  return {source.file, source.line, source.function,
+          std::filesystem::path(address.module).filename(), "c++"};
+}
+
+bool is_device_stub(const NativeFrame& frame) {
   return contains(frame.source.function, "__device_stub_");
 }
 
 }  // namespace
 
-Site find_call_site(std::span<const ReturnAddress> stack, Symbols* symbols,
-                    std::string_view kernel) {
+Site find_call_site(std::span<const ReturnAddress> stack, Symbols* symbols, std::string_view kernel,
+                    bool name_callers) {
   Site site;
   for (const ReturnAddress& address : stack) {
     if (const Library* pool = library_at(pool_allocators, address.module)) site.pool = pool->name;
   }
-  const std::vector<Frame> frames = inner_frames(stack, symbols);
+  const std::vector<NativeFrame> frames = inner_frames(stack, symbols);
   auto own = frames.begin();
   for (auto frame = frames.begin(); frame != frames.end(); ++frame) {
     if (frame->nvidia == nullptr && !is_runtime_call(frame->source)) continue;
@@ -96,18 +100,28 @@ Site find_call_site(std::span<const ReturnAddress> stack, Symbols* symbols,
   if (site.api == "cublasAlloc") site.library.clear();
 
   // <<<>>> goes through generated stubs, and then a host function with the kernel's own name.
-  const auto after_stubs = std::find_if_not(own, frames.end(), [](const Frame& frame) {
+  const auto after_stubs = std::find_if_not(own, frames.end(), [](const NativeFrame& frame) {
     return is_device_stub(frame) || is_library_header(frame.source.file);
   });
   const bool is_host_stub = after_stubs != frames.end() && site.api.starts_with("cudaLaunch") &&
                             bare_name(after_stubs->source.function) == bare_name(kernel);
-  own = std::find_if_not(after_stubs + (is_host_stub ? 1 : 0), frames.end(),
-                         [](const Frame& frame) { return is_library_header(frame.source.file); });
+  own = std::find_if_not(
+      after_stubs + (is_host_stub ? 1 : 0), frames.end(),
+      [](const NativeFrame& frame) { return is_library_header(frame.source.file); });
   if (own == frames.end()) return site;
   site.module = std::filesystem::path(own->address->module).filename();
   site.function = own->source.function;
   site.file = own->source.file;
   site.line = own->source.line;
+  if (symbols == nullptr) return site;
+  for (auto frame = own; frame != frames.end(); ++frame)
+    site.stack.push_back(frame_of(*frame->address, frame->source));
+  const std::vector<SourceFrame> unnamed(1);
+  for (const ReturnAddress& caller : stack.subspan(frames.back().address - stack.data() + 1)) {
+    for (const SourceFrame& source :
+         name_callers ? symbols->frames_at(caller.module, caller.offset) : unnamed)
+      site.stack.push_back(frame_of(caller, source));
+  }
   return site;
 }
 

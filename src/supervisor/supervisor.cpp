@@ -114,7 +114,10 @@ class Supervisor::State {
                       .hang_after_ms = options_.hang_after_ms,
                       .pinpointed = options_.pinpoint,
                       .padded_allocation = options_.padded_allocation};
-    const auto detail = options_.watched ? SiteDetail::suspicious : SiteDetail::all;
+    const bool failed = exit_ && !exit_->succeeded();
+    const auto detail = !options_.watched ? SiteDetail::all
+                        : failed          ? SiteDetail::failed
+                                          : SiteDetail::suspicious;
     for (const auto& process : processes_) {
       process->check_for_end();
       evidence.processes.push_back(translate(*process, settings_, symbols_, detail));

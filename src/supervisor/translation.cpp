@@ -8,6 +8,7 @@
 #include <set>
 
 #include "model/catalogue.hpp"
+#include "model/error_codes.hpp"
 #include "model/text.hpp"
 #include "supervisor/call_site.hpp"
 #include "supervisor/caveats.hpp"
@@ -37,7 +38,10 @@ const char* name_among(const std::array<const char*, Size>& names, std::size_t i
 class Translator {
  public:
   Translator(const channel::Channel& channel, Symbols& symbols, SiteDetail detail)
-      : channel_(channel), symbols_(symbols), all_sites_(detail == SiteDetail::all) {}
+      : channel_(channel),
+        symbols_(symbols),
+        all_sites_(detail == SiteDetail::all),
+        name_callers_(all_sites_ || channel.suspects.size() != 0 || detail == SiteDetail::failed) {}
 
   Launch launch(const channel::Launch& raw, bool named = true) {
     const bool in_graph = (raw.flags & channel::Launch::in_graph) != 0;
@@ -76,7 +80,7 @@ class Translator {
                     ? fmt::format("error {}", raw.code)
                     : std::string(known->driver_name.empty() ? known->name : known->driver_name),
         .count = raw.count,
-        .order = raw.time_ns,
+        .time = {gpudoctor::Clock::wall, raw.time_ns},
         .driver_message = text_of(raw.message),
         .allocated_afterwards = channel_.allocations > raw.allocations_before,
         .launched_afterwards = channel_.accepted_launches > raw.launches_before,
@@ -135,7 +139,8 @@ class Translator {
 
   /// Kernels that the executable set out to launch, and that the driver never heard more of.
   std::vector<Event> launches_never_made() {
-    constexpr int no_context = 201;  // which the runtime answers by making one
+    // The runtime answers a missing context by making one.
+
     std::vector<Event> events;
     if (channel_.kernels.dropped + channel_.names.dropped != 0) return events;
     std::set<std::string> accounted_for;
@@ -144,7 +149,7 @@ class Translator {
     for (const channel::Lookup lookup : channel_.lookups.all()) {
       const bool failed_later =
           std::ranges::any_of(channel_.failures.all(), [&](const channel::Failure& failure) {
-            return failure.time_ns >= lookup.time_ns && failure.code != no_context;
+            return failure.time_ns >= lookup.time_ns && failure.code != code::invalid_context;
           });
       if (lookup.several != 0 || failed_later || accounted_for.contains(name(lookup.name)))
         continue;
@@ -157,13 +162,9 @@ class Translator {
       accounted_for.insert(name(lookup.name));
       events.push_back(
           {.kind = EventKind::launch_never_made,
+           .data = KernelError{kernel, place.file, place.line, place.function, place.module},
            .seen = place.api + " looked the kernel up, and never passed it to the driver",
-           .details = {{"kernel", kernel},
-                       {"module", place.module},
-                       {"function", place.function},
-                       {"file", place.file},
-                       {"line", std::to_string(place.line.value_or(0))}},
-           .order = lookup.time_ns});
+           .time = {gpudoctor::Clock::wall, lookup.time_ns}});
     }
     return events;
   }
@@ -207,7 +208,7 @@ class Translator {
       if (const channel::Name* module = channel_.modules.find(frame.module))
         addresses.push_back({name(*module), frame.offset});
     }
-    return find_call_site(addresses, named ? &symbols_ : nullptr, kernel);
+    return find_call_site(addresses, named ? &symbols_ : nullptr, kernel, name_callers_);
   }
 
   std::vector<SiteUsage> sites(channel::Holding channel::Usage::* when, bool name_largest) {
@@ -245,6 +246,7 @@ class Translator {
   const channel::Channel& channel_;
   Symbols& symbols_;
   bool all_sites_;
+  bool name_callers_;
 };
 
 }  // namespace

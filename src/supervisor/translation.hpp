@@ -12,7 +12,11 @@
 namespace gpudoctor::supervisor {
 
 /// Reading symbols can take seconds, so a program that passed pays only for what looks wrong.
-enum class SiteDetail { suspicious, all };
+enum class SiteDetail {
+  suspicious,
+  failed,  ///< the same sites, with names for their callers in other modules too
+  all,
+};
 
 Process translate(const RecordedProcess& recorded, const channel::Settings& settings,
                   Symbols& symbols, SiteDetail detail);

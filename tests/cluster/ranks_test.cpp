@@ -1,8 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "collectors/program_output.hpp"
 #include "diagnosis/diagnose.hpp"
 #include "diagnosis/job.hpp"
-#include "runner/program_output.hpp"
+#include "report/fact_text.hpp"
 
 namespace gpudoctor {
 namespace {
@@ -25,11 +26,11 @@ Evidence rank_run(int rank, std::vector<Failure> failures = {}, std::vector<Even
 }
 
 Failure failed(int code, std::uint64_t order) {
-  return {.call = "cuCtxSynchronize", .code = code, .name = "E", .order = order};
+  return {.call = "cuCtxSynchronize", .code = code, .name = "E", .time = {Clock::wall, order}};
 }
 
 Event said(EventKind kind, std::uint64_t order) {
-  return {.kind = kind, .quote = Quote{1, "words"}, .order = order};
+  return {.kind = kind, .quote = Quote{1, "words"}, .time = {Clock::output, order}};
 }
 
 std::vector<std::string> errors_of(const std::vector<Evidence>& runs) {
@@ -38,7 +39,7 @@ std::vector<std::string> errors_of(const std::vector<Evidence>& runs) {
     if (finding.severity != Severity::error) continue;
     std::string& text = errors.emplace_back(finding.id);
     text += " in rank " + std::to_string(finding.process->rank.value_or(-1));
-    for (const Clue& clue : finding.evidence) text += "; " + clue.text;
+    for (const auto& field : report::fields_of(finding.facts)) text += "; " + field.text;
   }
   return errors;
 }
@@ -54,7 +55,7 @@ TEST(Ranks, AFaultOfAnotherKindFoldsUnderTheFirst) {
 }
 
 TEST(Ranks, ARefusedLaunchDoesNotExplainAnotherRanksFault) {
-  Failure refused{.call = "cuLaunchKernel", .code = 1, .order = noon};
+  Failure refused{.call = "cuLaunchKernel", .code = 1, .time = {Clock::wall, noon}};
   refused.launch = Launch{.kernel = "k", .grid = {0, 1, 1}, .block = {1, 1, 1}};
   EXPECT_THAT(errors_of({rank_run(0, {refused}), rank_run(1, {failed(700, noon + ms)})}),
               ElementsAre(HasSubstr("launch-config"), HasSubstr("illegal-address in rank 1")));
@@ -87,13 +88,13 @@ TEST(Ranks, TheJobsLogDoesNotRepeatItsRecordings) {
 TEST(Ranks, RanksOfOtherMachinesKeepWhatTheySaid) {
   Evidence evidence;
   const Event event = said(EventKind::collective_timed_out, 1);
-  runner::add_program_output(evidence,
+  collectors::add_program_output(evidence,
                              {{.events = {event}}, {.id = {.rank = 5}, .events = {event}}});
   ASSERT_EQ(evidence.processes.size(), 2U);
   EXPECT_EQ(evidence.processes[1].id.rank, 5);
 }
 
-TEST(Ranks, TheRollCallCostsNothingForAHugeJob) {
+TEST(Ranks, TheCoverageCostsNothingForAHugeJob) {
   std::vector runs{rank_run(1), rank_run(3)};
   for (Evidence& run : runs) run.processes[0].job_size = 2'000'000'000;
   EXPECT_EQ(diagnosis::rank_coverage(runs).missing,

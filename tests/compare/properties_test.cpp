@@ -23,7 +23,7 @@ class CompareProperty : public ::testing::TestWithParam<unsigned> {
         if (below(2) == 0) continue;
         outcome.findings.push_back({.id = id,
                                     .summary = "a: b\n",
-                                    .evidence = {{"line 1", "x: y"}},
+                                    .facts = {LogLine{{1, "x: y"}}, Remark{"seen", "z"}},
                                     .kernel = kernel,
                                     .location = Site{.file = "a.cu", .line = 3},
                                     .process = ProcessId{.rank = 1},

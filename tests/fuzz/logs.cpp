@@ -3,6 +3,7 @@
 #include "logs/reader.hpp"
 #include "model/text.hpp"
 #include "target.hpp"
+#include "report/fact_text.hpp"
 
 void gpudoctor::fuzz::read_bytes(std::string_view bytes) {
   logs::Input input(file_with(bytes));
@@ -10,7 +11,7 @@ void gpudoctor::fuzz::read_bytes(std::string_view bytes) {
   for (auto block = input.read(); !block.empty(); block = input.read()) reader.feed(block);
   for (const Finding& finding : diagnosis::diagnose(Evidence{.processes = reader.processes()})) {
     std::string text = finding.summary + finding.fix + finding.kernel;
-    for (const Clue& clue : finding.evidence) text += clue.text;
+    for (const auto& field : report::fields_of(finding.facts)) text += field.text;
     require(printable(text) == text, "a finding is safe on a terminal");
   }
 }

@@ -6,6 +6,8 @@
 #include "logs/reader.hpp"
 #include "manual/pages.hpp"
 #include "samples.hpp"
+#include "report/fact_text.hpp"
+#include "../diagnosis/explain.hpp"
 
 namespace gpudoctor {
 namespace {
@@ -15,23 +17,12 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::Pair;
 
-std::vector<Finding> explain(std::string_view log) {
-  logs::Reader reader;
-  reader.feed(log);
-  return diagnosis::diagnose(Evidence{.processes = reader.processes()});
-}
-
-std::vector<std::string> ids(const std::vector<Finding>& findings, Severity least) {
-  std::vector<std::string> found;
-  for (const Finding& finding : findings) {
-    if (finding.severity >= least) found.push_back(finding.id);
-  }
-  return found;
-}
+using testing::explain;
+using testing::ids;
 
 std::string evidence_of(const Finding& finding) {
   std::string text;
-  for (const Clue& clue : finding.evidence) text += clue.label + ": " + clue.text + '\n';
+  for (const auto& field : report::fields_of(finding.facts)) text += field.label + ": " + field.text + '\n';
   return text;
 }
 
@@ -225,7 +216,7 @@ std::vector<Finding> findings_for(std::vector<Event> events) {
   return diagnosis::diagnose(Evidence{.processes = {{.events = std::move(events)}}});
 }
 
-TEST(SetUp, AnEmptyBusIsAClueToWhatHidesTheDriver) {
+TEST(SetUp, AnEmptyBusIsEvidenceForWhatHidesTheDriver) {
   const std::pair<EventKind, const char*> cases[] = {
       {EventKind::stub_library_loaded, "stub-library"},
       {EventKind::container_without_gpu, "container-no-gpu"},
@@ -239,14 +230,10 @@ TEST(SetUp, AnEmptyBusIsAClueToWhatHidesTheDriver) {
 }
 
 TEST(SetUp, ModprobeIsAdvisedOnlyWhereItCanHelp) {
-  const auto fix_with = [](const std::string& detail) {
-    return findings_for({{.kind = EventKind::module_not_loaded, .details = {{detail, "yes"}}}})
-        .at(0)
-        .fix;
-  };
-  EXPECT_THAT(fix_with("other"), HasSubstr("modprobe nvidia"));
-  EXPECT_THAT(fix_with("bound_to"), Not(HasSubstr("modprobe nvidia")));
-  EXPECT_THAT(fix_with("not_installed"), Not(HasSubstr("modprobe nvidia")));
+  const auto fix_for = [](const Event& event) { return findings_for({event}).at(0).fix; };
+  EXPECT_THAT(fix_for({EventKind::module_not_loaded}), HasSubstr("modprobe nvidia"));
+  EXPECT_THAT(fix_for({EventKind::module_not_loaded, BoundDriver{"vfio-pci"}}), Not(HasSubstr("modprobe nvidia")));
+  EXPECT_THAT(fix_for({EventKind::driver_not_installed}), Not(HasSubstr("modprobe nvidia")));
 }
 
 TEST(Results, ThatNoLogShowsComeFromValues) {

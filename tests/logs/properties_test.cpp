@@ -10,6 +10,7 @@
 #include "model/units.hpp"
 #include "samples.hpp"
 #include "seed.hpp"
+#include "report/fact_text.hpp"
 
 namespace gpudoctor {
 namespace {
@@ -81,7 +82,7 @@ RC_GTEST_PROP(ASample, PutsNoControlCharacterInAFindingWhateverIsPutInIt, ()) {
   }
   for (const Finding& finding : diagnosis::diagnose(evidence_in(log))) {
     std::string text = finding.summary + finding.fix + finding.kernel;
-    for (const Clue& clue : finding.evidence) text += clue.text;
+    for (const auto& field : report::fields_of(finding.facts)) text += field.text;
     RC_ASSERT(printable(text) == text);
   }
 }

@@ -13,7 +13,7 @@
 namespace gpudoctor {
 namespace {
 
-#define GPUDOCTOR_EVENT_KIND(name) EventKind::name,
+#define GPUDOCTOR_EVENT_KIND(name, Data) EventKind::name,
 constexpr std::array event_kinds{GPUDOCTOR_EVENT_KINDS(GPUDOCTOR_EVENT_KIND)};
 #undef GPUDOCTOR_EVENT_KIND
 
@@ -24,10 +24,14 @@ class Filler {
 
   template <class Value>
   void fill(Value& value) {
-    if constexpr (std::is_same_v<Value, std::string>) {
+    if constexpr (std::is_base_of_v<std::string, Value>) {
       value = one_of(std::array{"", "plain", "context", "two\nlines", "\"\\\t", "grün", "// /*"});
-    } else if constexpr (std::is_same_v<Value, EventKind>) {
-      value = one_of(event_kinds);
+    } else if constexpr (std::is_same_v<Value, Event>) {
+      value = make_event(one_of(event_kinds), {});
+      std::visit([&](auto& data) { fill(data); }, value.data);
+      fill(value.quote), fill(value.seen), fill(value.device), fill(value.confidence), fill(value.count), fill(value.time);
+    } else if constexpr (std::is_same_v<Value, NoData>) {
+      return;
     } else if constexpr (std::is_enum_v<Value> || std::is_same_v<Value, bool>) {
       value = static_cast<Value>(chance_() % 2);
     } else if constexpr (std::is_arithmetic_v<Value>) {
@@ -63,6 +67,8 @@ bool same(Value& a, Value& b) {
     return a && b ? same(*a, *b) : !a && !b;
   } else if constexpr (requires { a.emplace_back(); }) {
     return std::ranges::equal(a, b, [](auto& x, auto& y) { return same(x, y); });
+  } else if constexpr (std::is_same_v<Value, EventData>) {
+    return a.index() == b.index() && std::visit([&]<class Data>(Data& data) { return same(data, std::get<Data>(b)); }, a);
   } else if constexpr (std::equality_comparable<Value>) {
     return a == b;
   } else {
@@ -91,6 +97,19 @@ RC_GTEST_PROP(AnyRecording, GivesOnlyKnownCauses, (std::uint64_t seed)) {
   for (const Finding& finding : diagnosis::diagnose(any_recording(seed, 3).runs)) {
     RC_ASSERT(std::ranges::count(known, finding.id) == 1);
   }
+}
+
+TEST(ARecording, OfANewerReleaseIsReadAsFarAsItCanBe) {
+  const Recording read = parse_recording(R"({"format":"gpudoctor-recording","version":1}
+{"run":{"new_member":[1]}}
+{"process":{"signs":[{"kind":"new_kind"},{"kind":"xid","details":{"number":"79","new":"x"}}]}}
+{"new_record":{}}
+{"process":{"launches":3}}
+{"end":true})");
+  EXPECT_EQ(read.damage, "");
+  EXPECT_EQ(read.unknown_kinds, (std::vector<std::string>{"new_kind", "new_record"}));
+  EXPECT_EQ(read.runs.at(0).processes.at(1).launches, 3);
+  EXPECT_EQ(diagnosis::diagnose(read.runs).at(0).id, "gpu-off-bus");
 }
 
 TEST(ARecording, CutAtAnyByteKeepsItsWholeLinesAndSaysSo) {

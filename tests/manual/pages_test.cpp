@@ -21,19 +21,16 @@ TEST(Causes, EachHasBothARuleAndAPage) {
   EXPECT_THAT(causes(), ::testing::UnorderedElementsAreArray(diagnosis::cause_ids()));
 }
 
-TEST(Causes, EachIsExpectedBySomeTest) {
-  const auto tests = testing::source_root() / "tests";
-  const std::string samples = testing::read_file(tests / "logs/samples.txt");
-  std::string sources;
-  for (const auto& file : std::filesystem::recursive_directory_iterator(tests)) {
-    const bool of_pages = file.path().parent_path().filename() == "manual";
-    if (file.path().extension() == ".cpp" && !of_pages) sources += testing::read_file(file.path());
+TEST(Causes, PointOnlyToScenariosThatExistAndThatTheirPageNames) {
+  std::size_t count = 0;
+  for (const std::string& id : causes()) {
+    for (const std::string& name : scenarios_for(id)) {
+      ++count;
+      EXPECT_TRUE(std::filesystem::exists(testing::source_root() / "scenarios" / name)) << name;
+      EXPECT_THAT(page(id), HasSubstr(name));
+    }
   }
-  for (const std::string& id : diagnosis::cause_ids()) {
-    EXPECT_TRUE(sources.find('"' + id + '"') != std::string::npos ||
-                samples.find("=== " + id + " #") != std::string::npos)
-        << id;
-  }
+  EXPECT_GT(count, 0);
 }
 
 TEST(Causes, EachPageHasEveryPartAndNoMarkup) {

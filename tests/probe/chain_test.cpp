@@ -302,7 +302,7 @@ TEST_P(BrokenMachine, GivesTheFirstBrokenLinkBeforeTheFailure) {
   const Process& process = result.evidence.processes.at(0);
   EXPECT_FALSE(process.events.empty() && process.failures.empty());
   for (const Failure& failure : process.failures) {
-    for (const Event& event : process.events) EXPECT_LT(event.order, failure.order);
+    for (const Event& event : events_of(result)) EXPECT_TRUE(event.time.is_known_before(failure.time));
   }
 }
 
@@ -372,7 +372,9 @@ TEST(Chain, ComparesTheToolkitOnThePathWithTheDriver) {
   machine.set("CUDA_DOUBLE_VERSION", "12080");
   const auto result = machine.examine();
   ASSERT_THAT(kinds_of(result), ElementsAre(toolkit_newer_than_driver));
-  EXPECT_EQ(events_of(result)[0].details, (Environment{{"toolkit", "13.2"}, {"driver", "12.8"}}));
+  const auto versions = events_of(result)[0].as<CudaVersions>();
+EXPECT_EQ(versions.toolkit, "13.2");
+EXPECT_EQ(versions.driver, "12.8");
 }
 
 }  // namespace

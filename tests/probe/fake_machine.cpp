@@ -130,7 +130,7 @@ probe::Result FakeMachine::examine(probe::Options options) const {
 }
 
 const std::vector<Event>& events_of(const probe::Result& result) {
-  return result.evidence.processes.at(0).events;
+  return result.evidence.machine->events;
 }
 
 std::vector<EventKind> kinds_of(const probe::Result& result) {

@@ -41,7 +41,7 @@ TEST(Health, GivesASignForTroubleAndNoneForWhatIsNormal) {
     const auto result = machine.examine();
     EXPECT_TRUE(result.usable);
     EXPECT_EQ(kinds_of(result), expected) << all_seen(result);
-    for (const Event& event : events_of(result)) EXPECT_EQ(event.details.at("device"), "0");
+    for (const Event& event : events_of(result)) EXPECT_EQ(event.device, 0);
   }
 }
 
@@ -114,9 +114,9 @@ TEST(Health, KeepsRecentXidsOfOurGpusAndFoldsRepeats) {
   ASSERT_THAT(kinds_of(result), ElementsAre(xid));
   const Event& event = events_of(result)[0];
   EXPECT_EQ(event.count, 2);
-  EXPECT_EQ(event.details.at("number"), "31");
-  EXPECT_EQ(event.details.at("text"), "pid=7, name=train, MMU Fault");
-  EXPECT_NEAR(std::stod(event.details.at("age_s")), 3600, 300);
+  EXPECT_EQ(event.as<Xid>().number, 31);
+  EXPECT_EQ(event.as<Xid>().text, "pid=7, name=train, MMU Fault");
+  EXPECT_NEAR(static_cast<double>(event.as<Xid>().age_s.value()), 3600, 300);
 }
 
 TEST(Bench, MeasuresBothRatesAndTheLinkUnderLoad) {
@@ -142,7 +142,7 @@ std::vector<std::string> low_rates(double memory, double host_link, std::uint64_
   readings.nvml.conditions = {{.uuid = "GPU-1", .link = {5, 5, 16, 16}}};
   std::vector<std::string> low;
   for (const auto& link : probe::health_checks(readings, gpu)) {
-    for (const Event& event : link.outcome.events) low.push_back(event.details.at("what"));
+    for (const Event& event : link.outcome.events) low.emplace_back(to_string(event.kind));
   }
   return low;
 }

@@ -20,26 +20,26 @@ Device card(const std::string& name, std::uint64_t bytes) {
 }
 
 Report live(const std::string& command) {
-  return {.command = command, .devices = {card("NVIDIA H100", 80 * gib)}};
+  return {.command = command, .subject = command == "watch" ? Report::Subject::program : Report::Subject::scenarios, .devices = {card("NVIDIA H100", 80 * gib)}};
 }
 
 Finding fault() {
   return {.id = "illegal-address",
           .summary = "blur(float*, int) used an address that is not mapped",
-          .evidence = {{"launch", "grid 37, block 96"},
-                       {"failed", "cuCtxSynchronize, CUDA_ERROR_ILLEGAL_ADDRESS (700)"}},
+          .facts = {Remark{"launch", "grid 37, block 96"},
+                       Remark{"failed", "cuCtxSynchronize, CUDA_ERROR_ILLEGAL_ADDRESS (700)"}},
           .fix = "Compare each index with the length of its buffer before using it.",
           .kernel = "blur(float*, int)",
-          .location = Site{"src/my blur.cu", 41, "main"},
+          .location = Location{Role::launch, {"src/my blur.cu", 41, "main"}},
           .process = ProcessId{812, 2, "node7"}};
 }
 
 Finding leak() {
   return {.id = "context-leak",
           .summary = "25 CUDA contexts were created and none destroyed; they hold 12.8 GiB",
-          .evidence = {{"failed", "cuCtxCreate, CUDA_ERROR_OUT_OF_MEMORY (2), with 335 MiB free"}},
+          .facts = {Remark{"failed", "cuCtxCreate, CUDA_ERROR_OUT_OF_MEMORY (2), with 335 MiB free"}},
           .fix = "Create the context once, outside the loop.",
-          .location = Site{"/src/mean.cpp", 31, "get_mean(int)"}};
+          .location = Location{Role::launch, {"/src/mean.cpp", 31, "get_mean(int)"}}};
 }
 
 Finding slow_kernel() {
@@ -49,7 +49,7 @@ Finding slow_kernel() {
           .summary = "copy ran for 2.1 s on one thread",
           .fix = "Give each element a thread.",
           .kernel = "copy(int*)",
-          .location = Site{.module = "libapp.so"}};
+          .location = Location{Role::launch, {.module = "libapp.so"}}};
 }
 
 Finding ignored(Finding finding) {
@@ -169,7 +169,7 @@ std::map<std::string, Report> sample_reports() {
       {"long-sweep", sweep_report(1000, [](int value) { return value > 700; })},
       {"probe", probed()},
       {"log", {.command = "explain", .source = Source::log, .outcome = {.findings = {leak()}}}},
-      {"unexamined", {.command = "watch", .outcome = {.not_examined = "it is linked statically"}}},
+      {"unexamined", {.command = "watch", .subject = Report::Subject::program, .outcome = {.not_examined = "it is linked statically"}}},
       {"regressed", compared({fault()}, {false, 2, {leak()}, {ignored(slow_kernel())}})},
       {"slower", compared({}, {.reports = 2,
                                .changes = {{"mean/fix", "wall_ms", 100, 150, true},
@@ -219,6 +219,7 @@ Report report_full_of(const std::string& text) {
   scenario.name = scenario.summary = scenario.background[0] =
       scenario.variants[0].sweep->parameter = text;
   report.command = "probe";
+report.subject = Report::Subject::machine;
   report.program = {"./app", text};
   report.devices[0].name = text;
   report.profile = card(text, 2 * gib);

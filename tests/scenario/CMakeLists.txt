@@ -1,4 +1,4 @@
 find_package(rapidcheck REQUIRED)
 gpudoctor_test(scenario_test
-  SOURCES expression_test.cpp single_kernel_test.cpp overrun_search_test.cpp readers_property_test.cpp
+  SOURCES expression_test.cpp single_kernel_test.cpp readers_property_test.cpp
   LINK gpudoctor_diagnosis gpudoctor_scenario rapidcheck)

@@ -1,0 +1,38 @@
+#include "collectors/collector.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "collectors/failed_start.hpp"
+#include "collectors/other_processes.hpp"
+#include "collectors/program_output.hpp"
+
+namespace gpudoctor::collectors {
+namespace {
+
+// The output comes last, because the others work from recorded failures alone.
+constexpr std::array all{&failed_start, &other_processes, &program_output};
+
+}  // namespace
+
+void prepare_all(supervisor::RunOptions& options, RunState& state) {
+  for (const Collector* collector : all) {
+    if (collector->prepare != nullptr) collector->prepare(options, state);
+  }
+}
+
+void collect(const Collector& collector, const RunState& state, Evidence& evidence) {
+  try {
+    collector.collect(state, evidence);
+  } catch (const std::exception& error) {
+    evidence.caveats.push_back(
+        fmt::format("gpudoctor could not {}: {}.", collector.name, error.what()));
+  }
+}
+
+void collect_all(const RunState& state, Evidence& evidence) {
+  for (const Collector* collector : all) collect(*collector, state, evidence);
+}
+
+}  // namespace gpudoctor::collectors

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+
+#include "logs/reader.hpp"
+#include "model/evidence.hpp"
+#include "supervisor/supervisor.hpp"
+
+namespace gpudoctor::collectors {
+
+/// What collectors keep while a program runs.
+struct RunState {
+  logs::Reader output;
+};
+
+/// A source of evidence beside the recorder.
+struct Collector {
+  std::string_view name;  ///< completes "gpudoctor could not ...", should it fail
+  /// Called before the program starts. May be null.
+  void (*prepare)(supervisor::RunOptions&, RunState&) = nullptr;
+  /// Adds to what the recorder saw. It may be called several times while the program runs.
+  void (*collect)(const RunState&, Evidence&) = nullptr;
+};
+
+void prepare_all(supervisor::RunOptions& options, RunState& state);
+
+/// A collector that fails leaves a caveat in the evidence, and the others still run.
+void collect(const Collector& collector, const RunState& state, Evidence& evidence);
+void collect_all(const RunState& state, Evidence& evidence);
+
+}  // namespace gpudoctor::collectors

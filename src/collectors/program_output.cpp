@@ -1,0 +1,84 @@
+#include "collectors/program_output.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <span>
+
+namespace gpudoctor::collectors {
+namespace {
+
+/// When each rank has its own `watch`, we assume that the rank that exited first printed its error
+/// first. So the output clock starts at the time of day, with room for the lines that follow.
+std::uint64_t start_of_output_clock() {
+  constexpr int room_for_statements = 20;
+  const auto now = std::chrono::duration_cast<std::chrono::milliseconds>(
+      std::chrono::system_clock::now().time_since_epoch());
+  return static_cast<std::uint64_t>(now.count()) << room_for_statements;
+}
+
+/// How well a recorded process fits what was printed; larger is better.
+auto fit(const Process& recorded, const Process& source, const Failure* failure,
+         const Event* event) {
+  const bool same_rank = source.id.rank && recorded.id.rank == source.id.rank;
+  const bool same_error =
+      failure != nullptr && std::ranges::any_of(recorded.failures, [&](const Failure& known) {
+        return known.code == failure->code && known.library == failure->library;
+      });
+  const bool forked =
+      event != nullptr && event->kind == EventKind::forked_after_init && recorded.forked_after_init;
+  return std::tuple(same_rank, same_error, forked, !recorded.suspects.empty(),
+                    recorded.cuda_started, !recorded.failures.empty());
+}
+
+/// Null for a rank on another machine, or a program that never got as far as the driver.
+Process* subject_of(std::span<Process> recorded, const Process& source, const Failure* failure,
+                    const Event* event) {
+  const auto best = std::ranges::max_element(
+      recorded, {}, [&](const Process& process) { return fit(process, source, failure, event); });
+  const bool unknown = best == recorded.end() ||
+                       (source.id.rank && best->id.rank && best->id.rank != source.id.rank);
+  return unknown ? nullptr : &*best;
+}
+
+void listen(supervisor::RunOptions& options, RunState& state) {
+  options.on_output = [&state, also = std::move(options.on_output)](std::string_view bytes) {
+    state.output.feed(bytes);
+    if (also) also(bytes);
+  };
+}
+
+void add_output(const RunState& state, Evidence& evidence) {
+  // A program that never touched CUDA and passed was only printing, as `cat old.log` does.
+  if (!evidence.processes.empty() || !evidence.succeeded())
+    add_program_output(evidence, state.output.processes());
+}
+
+}  // namespace
+
+const Collector program_output{
+    .name = "read the program's output", .prepare = listen, .collect = add_output};
+
+void add_program_output(Evidence& evidence, std::vector<Process> printed) {
+  const std::uint64_t start = start_of_output_clock();
+  std::vector<Process> unrecorded_processes;
+  for (Process& source : printed) {
+    Process unrecorded{.id = source.id};
+    const auto subject = [&](const Failure* failure, const Event* event) -> Process& {
+      Process* known = subject_of(evidence.processes, source, failure, event);
+      return known != nullptr ? *known : unrecorded;
+    };
+    for (Failure& failure : source.failures) {
+      failure.time = {Clock::output, start + failure.time.value};
+      subject(&failure, nullptr).failures.push_back(failure);
+    }
+    for (Event& event : source.events) {
+      event.time = {Clock::output, start + event.time.value};
+      subject(nullptr, &event).events.push_back(event);
+    }
+    if (!unrecorded.failures.empty() || !unrecorded.events.empty())
+      unrecorded_processes.push_back(std::move(unrecorded));
+  }
+  std::ranges::move(unrecorded_processes, std::back_inserter(evidence.processes));
+}
+
+}  // namespace gpudoctor::collectors

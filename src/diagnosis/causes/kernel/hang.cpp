@@ -1,0 +1,77 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "diagnosis/causes.hpp"
+#include "diagnosis/conclusions.hpp"
+#include "diagnosis/facts.hpp"
+#include "diagnosis/failures.hpp"
+#include "diagnosis/xids.hpp"
+#include "model/describe.hpp"
+#include "model/units.hpp"
+
+namespace gpudoctor::diagnosis {
+namespace {
+
+// A program that is interrupted is nearly always in the middle of some kernel.
+constexpr double stuck_at_the_end_ms = 5000;
+
+void report_driver_hang(ProcessScope& scope) {
+  report_events(
+      scope,
+      {{EventKind::driver_call_hung,
+        {"a call into the driver did not return",
+         "Read the kernel log (dmesg) for Xid lines. A stuck driver usually needs a reboot."}}});
+}
+
+void check_process(ProcessScope& scope) {
+  report_driver_hang(scope);
+  // After a fault, the kernel's breadcrumb never comes.
+  if (std::ranges::any_of(scope.process.failures, is_sticky)) return;
+  const bool deadline = scope.run.exit && scope.run.exit->deadline_passed;
+  const bool cut_short = scope.run.exit && !scope.run.succeeded();
+  for (const SlowLaunch& slow : scope.process.slow_launches) {
+    const bool overdue = scope.run.hang_after_ms && slow.ms >= *scope.run.hang_after_ms;
+    const bool stuck =
+        !slow.finished && (deadline || (cut_short && slow.ms >= stuck_at_the_end_ms));
+    if (!overdue && !stuck) continue;
+    Finding finding{
+        .severity = slow.finished ? Severity::warning : Severity::error,
+        .confidence =
+            slow.may_include_waiting || !overdue ? Confidence::likely : Confidence::confirmed,
+        .summary = fmt::format(fmt::runtime(slow.finished ? "{} finished only after {}"
+                                                          : "{} had not finished after {}"),
+                               short_name(slow.launch.kernel), format_ms(slow.ms)),
+        .facts = {fact_of(slow.launch)},
+        .kernel = slow.launch.kernel,
+        .location = location_of(slow.launch)};
+    if (slow.may_include_waiting)
+      finding.facts.emplace_back(
+          Remark{"unsettled", "it may be waiting for another stream or for a peer"});
+    scope.report(std::move(finding), {Clock::end, 0});
+  }
+  if (deadline && !scope.has_reported(hang)) {
+    scope.report({.confidence = Confidence::possible,
+                  .summary = "the program was stopped at its deadline, with no kernel running",
+                  .fix = "Look at the host code, or give it more time with --deadline."},
+                 {Clock::end, 0});
+  }
+}
+
+void check(MachineScope& machine) {
+  report_xids_by_number(machine, own_xids(machine, is_gpu_failure));
+  for (ProcessScope& scope : machine.processes) check_process(scope);
+}
+
+}  // namespace
+
+const Cause hang{
+    .id = "hang",
+    .category = Category::hang,
+    .rule = check,
+    .fix =
+        "Look for a loop whose condition never changes, a barrier that some threads skip, or a "
+        "wait for a flag or a peer that never comes.",
+};
+
+}  // namespace gpudoctor::diagnosis

@@ -1,0 +1,49 @@
+#include "diagnosis/causes.hpp"
+#include "diagnosis/conclusions.hpp"
+#include "diagnosis/facts.hpp"
+#include "diagnosis/fault.hpp"
+#include "diagnosis/xids.hpp"
+#include "model/error_codes.hpp"
+
+namespace gpudoctor::diagnosis {
+namespace {
+
+/// This Xid also stands for a misaligned address or a bad instruction.
+constexpr int graphics_exception = 13;
+
+void check(ProcessScope& scope) {
+  const Failure* fault = first_fault(scope, {code::illegal_address, code::invalid_address_space});
+  const Event* xid = quoted_xid(scope);
+  if (fault == nullptr && xid == nullptr) return;
+  const bool vague = fault == nullptr && xid->as<Xid>().number == graphics_exception;
+  // An error code that says more than that Xid is left to its own cause.
+  if (fault == nullptr)
+    fault = vague ? first_fault(scope, {code::launch_failed}) : first_fault(scope);
+  Finding finding{.confidence =
+                      fault == nullptr || vague ? Confidence::likely : Confidence::confirmed};
+  const auto& suspects = scope.process.suspects;
+  if (suspects.size() == 1) {
+    for (const BufferArgument& buffer : suspects.front().buffers)
+      finding.facts.emplace_back(fact_of(buffer, scope.run.observations));
+    if (suspects.front().has_null_argument)
+      finding.facts.emplace_back(
+          Remark{"zero", "a pointer-sized argument is 0; is it a null pointer?"});
+  }
+  const char* action = vague ? "raised a GPU exception, most often for an address out of range"
+                             : "touched an illegal address";
+  report_fault(scope, {fault, xid, action}, std::move(finding)).ambiguous = vague;
+}
+
+}  // namespace
+
+const Cause illegal_address{
+    .id = "illegal-address",
+    .category = Category::kernel_fault,
+    .rule = check,
+    .fix =
+        "Check its indices against its buffers, and that every pointer is a device pointer. "
+        "compute-sanitizer gives the address and the line in the kernel.",
+    .sanitizer_helps = true,
+};
+
+}  // namespace gpudoctor::diagnosis

@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "diagnosis/causes.hpp"
+#include "diagnosis/conclusions.hpp"
+#include "diagnosis/facts.hpp"
+#include "diagnosis/failures.hpp"
+#include "model/error_codes.hpp"
+
+namespace gpudoctor::diagnosis {
+namespace {
+
+constexpr const char* summary = "the program holds no code for this GPU";
+
+void report_statement(ProcessScope& scope) {
+  Candidate* found = report_events(
+      scope, {{EventKind::compiler_lacks_architecture,
+               {"this toolkit cannot compile for the architecture that was asked for",
+                "Use a newer toolkit for a new GPU and an older one for an old GPU, or "
+                "ask only for what `nvcc --list-gpu-arch` prints."}},
+              {EventKind::gpu_lacks_feature,
+               {"the program needs a feature that this GPU's architecture lacks",
+                "Turn that feature off (float16 in place of bfloat16, another attention "
+                "or quantisation kernel), or use a newer GPU."}},
+              {EventKind::no_code_for_gpu, {summary}}});
+  if (found != nullptr) found->ambiguous = found->inferred;
+}
+
+void check(ProcessScope& scope) {
+  const auto lacks_code = [](const Failure& failure) {
+    return has_code(failure, {code::no_binary_for_gpu, code::invalid_device_function});
+  };
+  const auto failures = scope.failures(lacks_code);
+  if (failures.empty()) return report_statement(scope);
+  // Libraries try their modules in turn; the program's own kernel that cannot load is a refused
+  // launch.
+  const auto weigh = [&](const Failure* failure) {
+    return failure->site.library.empty() && !failure->succeeded_afterwards
+               ? Severity::error
+               : severity_of(scope, *failure);
+  };
+  const Failure& failure = **std::ranges::max_element(failures, {}, weigh);
+  // NCCL, for one, asks for every kernel it has, those of other GPUs too.
+  if (weigh(&failure) == Severity::note && !failure.site.library.empty())
+    return scope.claim(lacks_code);
+  Finding finding{.severity = weigh(&failure),
+                  .confidence = failure.code == code::no_binary_for_gpu ? Confidence::confirmed
+                                                                        : Confidence::likely,
+                  .summary = summary,
+                  .facts = facts_of(failure),
+                  .location = location_of(failure)};
+  const auto stated =
+      scope.events({EventKind::no_code_for_gpu, EventKind::compiler_lacks_architecture,
+                    EventKind::gpu_lacks_feature});
+  if (!stated.empty()) finding.facts.insert(finding.facts.begin(), fact_of(*stated.front()));
+  if (failure.launch) finding.kernel = failure.launch->kernel;
+
+  if (!scope.run.devices.empty()) {
+    const Device& device = scope.run.devices.front();
+    finding.facts.emplace_back(
+        Remark{"device",
+               fmt::format("{}, compute capability {}", device.name, device.compute_capability)});
+  }
+  scope.claim(lacks_code);
+  scope.report(std::move(finding), failure.time);
+}
+
+}  // namespace
+
+const Cause arch_mismatch{
+    .id = "arch-mismatch",
+    .category = Category::start_up,
+    .rule = check,
+    .fix =
+        "Build for this GPU (nvcc -arch=native, or its number in CMAKE_CUDA_ARCHITECTURES), or "
+        "install a build of the framework that supports it.",
+    .no_faulty_kernel = true,
+};
+
+}  // namespace gpudoctor::diagnosis

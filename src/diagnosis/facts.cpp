@@ -1,0 +1,57 @@
+#include "diagnosis/facts.hpp"
+
+#include <algorithm>
+
+#include "diagnosis/failures.hpp"
+
+namespace gpudoctor::diagnosis {
+
+Fact fact_of(const Failure& failure) {
+  if (failure.quote) return LogLine{*failure.quote, failure.count};
+  return FailedCall{.call = failure.call,
+                    .api = failure.site.api,
+                    .code = failure.code,
+                    .name = failure.name,
+                    .count = failure.count,
+                    .free_bytes = failure.shortage ? failure.shortage->free_bytes : std::nullopt};
+}
+
+Fact fact_of(const Event& event) {
+  if (event.quote) return LogLine{*event.quote, event.count};
+  return CheckResult{event.seen};
+}
+
+KernelLaunch fact_of(const Launch& launch) {
+  return {launch.kernel, launch.grid, launch.block, launch.dynamic_shared_bytes, launch.in_graph};
+}
+
+KernelBuffer fact_of(const BufferArgument& buffer, const Observations& observations) {
+  const auto named = std::ranges::find(observations.buffers, buffer.address, &BufferName::address);
+  return {buffer.position, named == observations.buffers.end() ? "" : named->name, buffer.bytes,
+          buffer.allocated_at.frame()};
+}
+
+std::vector<Fact> facts_of(const Failure& failure) {
+  std::vector facts{fact_of(failure)};
+  if (!failure.driver_message.empty()) facts.emplace_back(DriverMessage{failure.driver_message});
+  return facts;
+}
+
+std::optional<Location> location_of(Role role, const Site& site) {
+  return site.is_known() ? std::optional(Location{role, site}) : std::nullopt;
+}
+
+std::optional<Location> location_of(const Launch& launch) {
+  return location_of(Role::launch, launch.site);
+}
+
+std::optional<Location> location_of(const Failure& failure) {
+  if (failure.launch) return location_of(Role::launch, failure.site);
+  return location_of(is_memory_failure(failure) ? Role::allocation : Role::fault, failure.site);
+}
+
+void add_related(Finding& finding, const std::optional<Location>& location) {
+  if (location) finding.related_locations.push_back(*location);
+}
+
+}  // namespace gpudoctor::diagnosis

@@ -1,0 +1,39 @@
+#include "model/describe.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "model/text.hpp"
+#include "model/units.hpp"
+
+namespace gpudoctor {
+
+std::string describe(const Frame& frame) {
+  std::string place = frame.module;
+  if (!frame.file.empty()) {
+    place = std::filesystem::path(frame.file).filename();
+    if (frame.line) place += fmt::format(":{}", *frame.line);
+  }
+  if (place.empty()) return "an unknown place";
+  return frame.function.empty() ? place : fmt::format("{} in {}", place, bare_name(frame.function));
+}
+
+std::string describe(const KernelBuffer& buffer) {
+  return fmt::format(
+      "argument {}{} ({}, allocated at {})", buffer.position,
+      buffer.name.empty() ? "" : fmt::format(", '{}'", buffer.name),
+      buffer.bytes < 64 * kib ? counted(buffer.bytes, "byte") : format_bytes(buffer.bytes),
+      describe(buffer.allocated_at));
+}
+
+std::string describe(const ProcessId& id) {
+  if (id.rank) return fmt::format("rank {}", *id.rank);
+  return id.pid ? fmt::format("process {}", *id.pid) : "another process";
+}
+
+std::string short_name(const std::string& kernel) {
+  return kernel.empty() ? "a kernel" : std::string(bare_name(kernel));
+}
+
+}  // namespace gpudoctor

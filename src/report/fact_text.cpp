@@ -1,0 +1,188 @@
+#include "report/fact_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "model/describe.hpp"
+#include "model/units.hpp"
+
+namespace gpudoctor::report {
+namespace {
+
+std::string line_label(const Quote& quote) {
+  return fmt::format("{}line {}", quote.input ? fmt::format("input {}, ", *quote.input) : "",
+                     quote.line);
+}
+
+std::string shaped(const Dim3& shape, std::string_view noun) {
+  if (shape[1] == 1 && shape[2] == 1) return counted(shape[0], noun);
+  return fmt::format("{} {}s", format_shape(shape), noun);
+}
+
+Field amount(std::string label, std::uint64_t bytes, std::string_view what = {}) {
+  return {std::move(label),
+          fmt::format("{}{}{}", format_bytes(bytes), what.empty() ? "" : ", ", what)};
+}
+
+Field field_of(const HeldMemory& held) {
+  const std::string from = describe(held.from);
+  if (held.type == "context")
+    return amount("contexts", held.bytes, counted(held.count, "context") + " from " + from);
+  if (!held.pool.empty()) return amount("pool", held.bytes, held.pool + "'s allocator");
+  if (!held.library.empty())
+    return amount("library", held.bytes, held.library + ", called from " + from);
+  const std::string noun = held.type == "plain" ? "buffer" : held.type + " buffer";
+  return amount("buffers", held.bytes, counted(held.count, noun) + " from " + from);
+}
+
+Fields words_for(const Remark& remark) { return {{remark.label, remark.text}}; }
+Fields words_for(const CheckResult& result) { return {{"seen", result.text}}; }
+Fields words_for(const DriverMessage& message) { return {{"driver", message.text}}; }
+
+Fields words_for(const LogLine& line) {
+  const auto repeats = line.count > 1 ? fmt::format(" ({} times)", format_count(line.count)) : "";
+  return {{line_label(line.quote), line.quote.text + repeats}};
+}
+
+Fields words_for(const FailedCall& failed) {
+  std::string text = failed.api.empty() ? failed.call : failed.api;
+  if (text.empty()) text = "a check of the stream, which the program never made";
+  text += fmt::format(", {} ({})", failed.name, failed.code);
+  if (failed.free_bytes) text += fmt::format(", with {} free", format_bytes(*failed.free_bytes));
+  if (failed.count > 1) text += fmt::format(", {} times", format_count(failed.count));
+  if (!failed.noticed_at) return {{"failed", text}};
+  return {{"reported", fmt::format("later, by {}, at {}; that call is innocent", text,
+                                   describe(*failed.noticed_at))}};
+}
+
+Fields words_for(const KernelLaunch& launch) {
+  constexpr std::size_t longest_name = 160;
+  std::string text =
+      launch.kernel.size() > longest_name ? short_name(launch.kernel) : launch.kernel;
+  if (launch.grid != Dim3{} || launch.block != Dim3{})
+    text += fmt::format(", {} of {}", shaped(launch.grid, "block"), shaped(launch.block, "thread"));
+  if (launch.dynamic_shared_bytes > 0)
+    text += fmt::format(", {} shared", format_bytes(launch.dynamic_shared_bytes));
+  if (launch.in_graph) text += ", in a graph";
+  if (launch.from) text += ", from " + describe(*launch.from);
+  return {{launch.suspect ? "suspect" : "launch", text}};
+}
+
+Fields words_for(const KernelBuffer& buffer) {
+  return {{buffer.suspect ? "candidate" : "buffer", describe(buffer)}};
+}
+
+Fields words_for(const ShortBuffer& fact) {
+  const auto least =
+      fact.needs_at_least == fact.needs_at_most ? "" : format_count(fact.needs_at_least) + " to ";
+  return {{"buffer", fmt::format("{} has {}, and the kernel needs {}{}", describe(fact.buffer),
+                                 counted(fact.elements, "element"), least,
+                                 format_count(fact.needs_at_most))}};
+}
+
+Fields words_for(const MemoryBreakdown& memory) {
+  Fields rows;
+  const auto add = [&](const char* label, std::optional<std::uint64_t> bytes,
+                       std::string_view what) {
+    if (bytes) rows.push_back(amount(label, *bytes, what));
+  };
+  std::ranges::transform(memory.held, std::back_inserter(rows), field_of);
+  add("buffers", memory.unlisted_bytes, "from other places");
+  const bool has_pool = memory.pool_used_bytes && memory.pool_cached_bytes;
+  if (has_pool) {
+    const auto parts = fmt::format("{} in use and {} cached", format_bytes(*memory.pool_used_bytes),
+                                   format_bytes(*memory.pool_cached_bytes));
+    rows.push_back(memory.held.empty()
+                       ? amount("pool", *memory.pool_used_bytes + *memory.pool_cached_bytes, parts)
+                       : Field{"in the pool", parts});
+  }
+  add("process", memory.process_bytes, has_pool ? "outside the pool" : "");
+  add("others", memory.others_bytes, "held by other processes");
+  add("the rest", memory.unattributed_bytes,
+      memory.others_bytes ? "the driver's own: a context, code, rounding"
+                          : "the driver's own, or another process's");
+  add("free", memory.free_bytes, "");
+  add("total", memory.total_bytes,
+      memory.budget.empty()          ? ""
+      : memory.budget == "simulated" ? "a simulated budget"
+                                     : "the budget of this run");
+  return rows;
+}
+
+Fields words_for(const MemoryTrend& trend) {
+  constexpr std::array bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  if (trend.free_bytes.empty()) return {};
+  const std::uint64_t low = trend.free_bytes.back();
+  const std::uint64_t span = std::max<std::uint64_t>(trend.highest_bytes - low, 1);
+  std::string plot;
+  for (const std::uint64_t sample : trend.free_bytes)
+    plot += bars.at((sample - low) * (bars.size() - 1) / span % bars.size());
+  return {
+      {"trend", fmt::format("{}  {} free, then {}", plot, format_bytes(trend.free_bytes.front()),
+                            format_bytes(trend.lowest_bytes))}};
+}
+
+Fields words_for(const WrongValues& values) {
+  const auto share =
+      fmt::format("{} of {} elements", format_count(values.wrong), format_count(values.elements));
+  const auto& first = values.first;
+  if (!values.has_reference && first)
+    return {
+        {"unwritten", fmt::format("{}, the first at index {}", share, format_count(first->index))}};
+  Fields rows{{"wrong", fmt::format("{} of '{}' differ from the reference", share, values.buffer)}};
+  if (values.unchanged > 0)
+    rows[0].text += fmt::format("; {} are unchanged", format_count(*values.unchanged));
+  if (!first) return rows;
+  const std::string actual = first->actual                      ? fmt::format("{}", *first->actual)
+                             : values.unchanged == values.wrong ? "unwritten"
+                                                                : "not finite";
+  rows.push_back({"first", fmt::format("element {} is {}, and should be {}",
+                                       format_count(first->index), actual, first->expected)});
+  return rows;
+}
+
+Fields words_for(const Effect& effect) {
+  return {{"then", effect.summary + (effect.quote ? " (" + line_label(*effect.quote) + ")" : "")}};
+}
+
+Fields words_for(const OtherProcesses& others) {
+  constexpr std::size_t most_named = 6;
+  const auto& all = others.processes;
+  std::vector<std::string> names;
+  for (const ProcessId& id : std::span(all).first(std::min(most_named, all.size())))
+    names.push_back(describe(id));
+  std::string list = fmt::format("{}", fmt::join(names, ", "));
+  if (all.size() > most_named) list += fmt::format(" and {} more", all.size() - most_named);
+  if (others.same_cause) return {{"also in", list}};
+  return {{"then", fmt::format("{}{}{} in {}", others.id, others.kernel.empty() ? "" : " of ",
+                               others.kernel, list)}};
+}
+
+Fields words_for(const FailedFirst& first) {
+  std::string text = describe(first.process) + " failed first";
+  if (first.next && first.lead_ms) {
+    text += fmt::format(", {} before {}{}", format_ms(*first.lead_ms), describe(*first.next),
+                        first.next->host == first.process.host ? "" : " by their hosts' clocks");
+  }
+  return {{"first", text}};
+}
+
+Fields words_for(const SimilarScenarios& scenarios) {
+  return {{"scenario", fmt::format("`gpudoctor run {}` shows a case like this, and its fix",
+                                   fmt::join(scenarios.names, "` or `gpudoctor run "))}};
+}
+
+}  // namespace
+
+Fields fields_of(const std::vector<Fact>& facts) {
+  Fields fields;
+  for (const Fact& fact : facts)
+    std::ranges::move(std::visit([](const auto& typed) { return words_for(typed); }, fact),
+                      std::back_inserter(fields));
+  return fields;
+}
+
+}  // namespace gpudoctor::report
