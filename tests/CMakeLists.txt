@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+set(with_gpu ${CMAKE_CURRENT_SOURCE_DIR}/support/with_gpu)
 
 # One GoogleTest program. With GPU its tests carry the label "gpu"; they must skip without one.
 function(gpudoctor_test name)

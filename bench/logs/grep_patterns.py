@@ -1,4 +1,4 @@
-"""The failure and sign patterns of src/logs/patterns, as expressions for grep -E.
+"""The failure and event patterns of src/logs/patterns, as expressions for grep -E.
 
 Every difference favours grep: it gets one expression for each pattern, checks no other condition,
 and minds case.
@@ -36,7 +36,7 @@ def read_patterns(root: Path) -> list[Pattern]:
                 terms[key] = "^" if key == "%start%" else f"({value})"
             elif key.startswith("["):
                 pattern = Pattern()
-                if key.startswith(("[failure", "[sign")):
+                if key.startswith(("[failure", "[event")):
                     patterns.append(pattern)
             elif key in ("find", "match"):
                 getattr(pattern, key).append(value)

@@ -71,7 +71,8 @@ std::vector<NativeFrame> inner_frames(std::span<const ReturnAddress> stack, Symb
 }
 
 Frame frame_of(const ReturnAddress& address, const SourceFrame& source) {
-  return {source.file, source.line, source.function,
+  // A symbol may end in its version, as in "@@GLIBC_2.34".
+  return {source.file, source.line, source.function.substr(0, source.function.find('@')),
           std::filesystem::path(address.module).filename(), "c++"};
 }
 

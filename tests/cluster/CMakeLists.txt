@@ -5,9 +5,10 @@ gpudoctor_test(cluster_test
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 set(tool GPUDOCTOR=${PROJECT_BINARY_DIR}/bin/gpudoctor)
 set(double LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/driver_double/lib CUDA_VISIBLE_DEVICES=0)
+set(gpu_ranks_guard ${with_gpu})
 foreach(name recordings mpi slurm gpu_ranks)
   add_test(NAME cluster.${name}
-           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
+           COMMAND ${${name}_guard} ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
   set_tests_properties(cluster.${name} PROPERTIES
     SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT "${tool};${double}")
 endforeach()

@@ -5,11 +5,10 @@ GPUDOCTOR names the executable. The Python that runs this must have PyTorch.
 
 import importlib.util
 import shutil
-import subprocess
 import sys
 import unittest
 
-from jobs import GPUDOCTOR, HERE, MPIRUN, JobTest, skip
+from jobs import HERE, MPIRUN, JobTest, skip
 
 
 class PyTorchRanks:
@@ -48,8 +47,6 @@ class Torchrun(PyTorchRanks, JobTest):
 
 
 if __name__ == "__main__":
-    if subprocess.run([GPUDOCTOR, "probe"], capture_output=True, check=False).returncode == 1:
-        skip("no usable GPU")
     if importlib.util.find_spec("torch") is None:
         skip("PyTorch is not installed")
     unittest.main(verbosity=2)

@@ -25,7 +25,7 @@ class CompareProperty : public ::testing::TestWithParam<unsigned> {
                                     .summary = "a: b\n",
                                     .facts = {LogLine{{1, "x: y"}}, Remark{"seen", "z"}},
                                     .kernel = kernel,
-                                    .location = Site{.file = "a.cu", .line = 3},
+                                    .location = Location{Role::launch, {.file = "a.cu", .line = 3}},
                                     .process = ProcessId{.rank = 1},
                                     .ignored = below(4) == 0});
       }
@@ -90,7 +90,7 @@ TEST_P(CompareProperty, TheOneThatWasChangedIsTheOutlier) {
     const auto found = compare_machines(fleet).differences->outliers;
     ASSERT_EQ(found.size(), 1U) << topic;
     EXPECT_EQ(found[0].topic, topic);
-    EXPECT_EQ(found[0].machines, std::vector{outlier.machine->host});
+    EXPECT_EQ(found[0].machines, std::vector<std::string>{outlier.machine->host});
   }
 }
 

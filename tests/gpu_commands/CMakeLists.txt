@@ -9,7 +9,7 @@ foreach(group Scenarios Experiments DoNoHarm Probe ScenarioFiles)
     set(script scenario_files_test.py)
   endif()
   add_test(NAME gpu_commands.${group}
-           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${group})
+           COMMAND ${with_gpu} ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${group})
   set_tests_properties(gpu_commands.${group} PROPERTIES
     LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 900
     ENVIRONMENT "GPUDOCTOR=${PROJECT_BINARY_DIR}/bin/gpudoctor;CUDA_STUB=${PROJECT_BINARY_DIR}/tests/gpu_suite/programs/stub")

@@ -171,9 +171,6 @@ class Probe(unittest.TestCase):
 
 
 def main():
-    if subprocess.run([GPUDOCTOR, "probe"], capture_output=True, check=False).returncode == 1:
-        print("Skipped: no usable GPU")
-        sys.exit(77)
     unittest.main(verbosity=2)
 
 

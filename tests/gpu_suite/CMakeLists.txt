@@ -36,6 +36,6 @@ endif()
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 add_test(NAME gpu_suite
-         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run_suite.py
+         COMMAND ${with_gpu} ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/run_suite.py
                  ${PROJECT_BINARY_DIR}/bin/gpudoctor ${programs} --repeat 20)
 set_tests_properties(gpu_suite PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 900)

@@ -166,11 +166,6 @@ def run_together(runner: Runner, cases: list[Case], jobs: int, repeat: int) -> l
         return [show(case, its_runs) for case, its_runs in zip(cases, runs, strict=True)]
 
 
-def has_gpu(gpudoctor: Path) -> bool:
-    probe = subprocess.run([gpudoctor, "probe", "--json"], stdout=subprocess.PIPE, check=False)
-    return bool(json.loads(probe.stdout).get("devices"))
-
-
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gpudoctor", type=Path)
@@ -188,9 +183,6 @@ def main() -> int:
     cases = [case for case in CASES if re.search(arguments.only, case.name)]
     if not cases:
         sys.exit(f"no case matches {arguments.only}")
-    if not has_gpu(arguments.gpudoctor.resolve()):
-        print("skipped: gpudoctor probe finds no GPU")
-        return SKIPPED
     # Recovery from a fault stalls the whole GPU, which would look like slow healthy kernels.
     phases = [
         ([case for case in cases if not case.alone and case.cause], arguments.jobs),

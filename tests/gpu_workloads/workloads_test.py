@@ -67,7 +67,4 @@ class Workloads(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    if subprocess.run([GPUDOCTOR, "probe"], capture_output=True, check=False).returncode == 1:
-        print("Skipped: no usable GPU")
-        sys.exit(77)
     unittest.main(verbosity=2)

@@ -33,7 +33,7 @@ TEST(Patterns, AllCompileAndCanBeReached) {
                              &pattern.around, &pattern.upto, &pattern.also}) {
       for (const Regex& regex : *list) EXPECT_NO_THROW(std::ignore = regex.found_in(""));
     }
-    if (pattern.role == Role::failure || pattern.role == Role::event) {
+    if (pattern.role == PatternRole::failure || pattern.role == PatternRole::event) {
       EXPECT_FALSE(pattern.find.empty());
     }
     if (const auto name = pattern.fixed.find("name"); name != pattern.fixed.end()) {
@@ -59,7 +59,7 @@ bool fits_a_line(const Pattern& pattern, std::string_view log) {
   return false;
 }
 
-TEST(Patterns, EachFailureAndSignHasASample) {
+TEST(Patterns, EachFailureAndEventHasASample) {
   auto samples = testing::log_samples();
   std::erase_if(samples, [](const auto& sample) { return sample.causes.empty(); });
   // CUDA's own texts have a test of their own.
@@ -67,7 +67,7 @@ TEST(Patterns, EachFailureAndSignHasASample) {
     samples.push_back({.log = "CUDA error: " + std::string(error.text)});
   }
   for (const Pattern& pattern : PatternSet::built_in().all()) {
-    if (pattern.role != Role::failure && pattern.role != Role::event) continue;
+    if (pattern.role != PatternRole::failure && pattern.role != PatternRole::event) continue;
     const auto fits = [&](const auto& sample) { return fits_a_line(pattern, sample.log); };
     EXPECT_TRUE(std::ranges::any_of(samples, fits)) << ::testing::PrintToString(pattern.find);
   }
@@ -81,7 +81,7 @@ TEST(Patterns, NoLineEndsInASpaceThatAnEditorWouldDrop) {
 }
 
 TEST(Patterns, AMistakeIsReportedWithItsLine) {
-  const EmbeddedFile file{"mine", "[sign xid]\nfnid = Xid\n"};
+  const EmbeddedFile file{"mine", "[event xid]\nfnid = Xid\n"};
   try {
     parse_patterns({&file, 1});
     FAIL();

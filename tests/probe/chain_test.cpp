@@ -63,7 +63,7 @@ std::vector<Case> broken_hosts() {
          m.unload_module();
          m.remove_libraries();
        },
-       {module_not_loaded},
+       {driver_not_installed},
        "libcuda.so.1 is not found either"},
       {"SecureBoot",
        [](auto& m) {
@@ -300,9 +300,10 @@ TEST_P(BrokenMachine, GivesTheFirstBrokenLinkBeforeTheFailure) {
   EXPECT_THAT(all_seen(result), HasSubstr(GetParam().seen));
 
   const Process& process = result.evidence.processes.at(0);
-  EXPECT_FALSE(process.events.empty() && process.failures.empty());
+  EXPECT_FALSE(events_of(result).empty() && process.failures.empty());
   for (const Failure& failure : process.failures) {
-    for (const Event& event : events_of(result)) EXPECT_TRUE(event.time.is_known_before(failure.time));
+    for (const Event& event : events_of(result))
+      EXPECT_TRUE(event.time.is_known_before(failure.time));
   }
 }
 
@@ -373,8 +374,8 @@ TEST(Chain, ComparesTheToolkitOnThePathWithTheDriver) {
   const auto result = machine.examine();
   ASSERT_THAT(kinds_of(result), ElementsAre(toolkit_newer_than_driver));
   const auto versions = events_of(result)[0].as<CudaVersions>();
-EXPECT_EQ(versions.toolkit, "13.2");
-EXPECT_EQ(versions.driver, "12.8");
+  EXPECT_EQ(versions.toolkit, "13.2");
+  EXPECT_EQ(versions.driver, "12.8");
 }
 
 }  // namespace

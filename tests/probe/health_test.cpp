@@ -151,8 +151,8 @@ TEST(Bench, JudgesGenerouslyAndOnlyAGpuThatIsOurs) {
   EXPECT_THAT(low_rates(2600, 52), IsEmpty());
   EXPECT_THAT(low_rates(1800, 11), IsEmpty());
   EXPECT_THAT(low_rates(2600, 400), IsEmpty());
-  EXPECT_THAT(low_rates(900, 52), ElementsAre("memory"));
-  EXPECT_THAT(low_rates(2600, 3), ElementsAre("host-link"));
+  EXPECT_THAT(low_rates(900, 52), ElementsAre("memory_bandwidth_low"));
+  EXPECT_THAT(low_rates(2600, 3), ElementsAre("host_link_bandwidth_low"));
   EXPECT_THAT(low_rates(900, 3, gib), IsEmpty());
 }
 

@@ -20,14 +20,19 @@ Device card(const std::string& name, std::uint64_t bytes) {
 }
 
 Report live(const std::string& command) {
-  return {.command = command, .subject = command == "watch" ? Report::Subject::program : Report::Subject::scenarios, .devices = {card("NVIDIA H100", 80 * gib)}};
+  using enum Report::Subject;
+  return {.command = command,
+          .subject = command == "watch"   ? program
+                     : command == "probe" ? machine
+                                          : scenarios,
+          .devices = {card("NVIDIA H100", 80 * gib)}};
 }
 
 Finding fault() {
   return {.id = "illegal-address",
           .summary = "blur(float*, int) used an address that is not mapped",
           .facts = {Remark{"launch", "grid 37, block 96"},
-                       Remark{"failed", "cuCtxSynchronize, CUDA_ERROR_ILLEGAL_ADDRESS (700)"}},
+                    Remark{"failed", "cuCtxSynchronize, CUDA_ERROR_ILLEGAL_ADDRESS (700)"}},
           .fix = "Compare each index with the length of its buffer before using it.",
           .kernel = "blur(float*, int)",
           .location = Location{Role::launch, {"src/my blur.cu", 41, "main"}},
@@ -35,11 +40,12 @@ Finding fault() {
 }
 
 Finding leak() {
-  return {.id = "context-leak",
-          .summary = "25 CUDA contexts were created and none destroyed; they hold 12.8 GiB",
-          .facts = {Remark{"failed", "cuCtxCreate, CUDA_ERROR_OUT_OF_MEMORY (2), with 335 MiB free"}},
-          .fix = "Create the context once, outside the loop.",
-          .location = Location{Role::launch, {"/src/mean.cpp", 31, "get_mean(int)"}}};
+  return {
+      .id = "context-leak",
+      .summary = "25 CUDA contexts were created and none destroyed; they hold 12.8 GiB",
+      .facts = {Remark{"failed", "cuCtxCreate, CUDA_ERROR_OUT_OF_MEMORY (2), with 335 MiB free"}},
+      .fix = "Create the context once, outside the loop.",
+      .location = Location{Role::launch, {"/src/mean.cpp", 31, "get_mean(int)"}}};
 }
 
 Finding slow_kernel() {
@@ -85,7 +91,7 @@ Report faulted() {
                            {{.kernel = "blur(float*, int)",
                              .grid = {37, 1, 1},
                              .block = {96, 1, 1},
-                             .site = *fault().location}}};
+                             .site = fault().location->site}}};
   return report;
 }
 
@@ -169,7 +175,10 @@ std::map<std::string, Report> sample_reports() {
       {"long-sweep", sweep_report(1000, [](int value) { return value > 700; })},
       {"probe", probed()},
       {"log", {.command = "explain", .source = Source::log, .outcome = {.findings = {leak()}}}},
-      {"unexamined", {.command = "watch", .subject = Report::Subject::program, .outcome = {.not_examined = "it is linked statically"}}},
+      {"unexamined",
+       {.command = "watch",
+        .subject = Report::Subject::program,
+        .outcome = {.not_examined = "it is linked statically"}}},
       {"regressed", compared({fault()}, {false, 2, {leak()}, {ignored(slow_kernel())}})},
       {"slower", compared({}, {.reports = 2,
                                .changes = {{"mean/fix", "wall_ms", 100, 150, true},
@@ -192,14 +201,16 @@ std::map<std::string, Report> sample_reports() {
 Report report_full_of(const std::string& text) {
   const Site site{text, 3};
   const Finding finding{"illegal-address",
+                        "",
                         Severity::error,
                         Confidence::confirmed,
                         text,
-                        {{"said", text}},
+                        {Remark{"said", text}, LogLine{{1, text}}},
                         text,
                         text,
                         {text},
-                        site,
+                        Location{Role::launch, site},
+                        {},
                         ProcessId{1, 2, text}};
   Outcome outcome = ran({finding}, mib);
   outcome.errors = {{text, 1, text, 1}};
@@ -219,7 +230,7 @@ Report report_full_of(const std::string& text) {
   scenario.name = scenario.summary = scenario.background[0] =
       scenario.variants[0].sweep->parameter = text;
   report.command = "probe";
-report.subject = Report::Subject::machine;
+  report.subject = Report::Subject::machine;
   report.program = {"./app", text};
   report.devices[0].name = text;
   report.profile = card(text, 2 * gib);

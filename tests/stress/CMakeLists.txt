@@ -9,7 +9,7 @@ endfunction()
 
 function(stress_test name)
   add_test(NAME stress.${name}
-           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/stress_test.py)
+           COMMAND ${${name}_guard} ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/stress_test.py)
   set(environment GPUDOCTOR=${PROJECT_BINARY_DIR}/bin/gpudoctor ${ARGN})
   set_tests_properties(stress.${name} PROPERTIES
     SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT "${environment}")
@@ -18,6 +18,7 @@ endfunction()
 set(on_the_double DRIVER_DOUBLE=${PROJECT_BINARY_DIR}/tests/driver_double/lib)
 stress_program(stress)
 stress_test(double ${on_the_double} STRESS_PROGRAM=$<TARGET_FILE:stress>)
+set(gpu_guard ${with_gpu})
 stress_test(gpu STRESS_PROGRAM=$<TARGET_FILE:stress>)
 set_tests_properties(stress.gpu PROPERTIES LABELS gpu RUN_SERIAL ON)
 

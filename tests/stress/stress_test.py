@@ -253,11 +253,6 @@ class Stress(unittest.TestCase):
 
 
 def main():
-    if not DOUBLE:
-        probe = subprocess.run([os.environ["GPUDOCTOR"], "probe"], capture_output=True, check=False)
-        if probe.returncode == 1:
-            print("Skipped: no usable GPU")
-            sys.exit(77)
     unittest.main(verbosity=2)
 
 

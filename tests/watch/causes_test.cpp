@@ -51,7 +51,7 @@ constexpr const char* illegal = "illegal-address";
 
 std::vector<Case> kernel_faults() {
   return {
-      {"illegal-address", illegal, blur, {"37", "96"}},
+      {"illegal-address", illegal, blur},
       {"misaligned-address", "misaligned-address", blur},
       {"assert-fails", "device-assert", "assert_index(int)", {"index < size", "lookup.cu"}},
       {"launch-failure", "launch-failure", "faulty(int)"},
@@ -59,7 +59,7 @@ std::vector<Case> kernel_faults() {
       {"after-many-launches", illegal, blur},
       {"short-lived-streams", illegal, blur},
       {"second-launch", illegal, blur},
-      {"inlined-in-lambda", illegal, blur, {"launch_inlined"}},
+      {"inlined-in-lambda", illegal, blur},
       {"header-in-lambda", illegal, blur},
       {"unversioned-reset", illegal, blur},
       {"library-kernel", illegal, blur},
@@ -81,14 +81,14 @@ std::vector<Case> kernel_faults() {
 
 std::vector<Case> refusals() {
   return {
-      {"grid-over", "grid-limit", "innocent()", {"65536", "65535"}},
+      {"grid-over", "grid-limit", "innocent()", {"is 65536", "limit is 65535"}},
       {"grid-70000", "grid-limit", "innocent()", {"70000", "65535"}, {"--as", "geforce-9800-gt"}},
       {"runtime-refuses", "launch-config", "innocent()", {"never ran"}},
       {"block-over", "block-limit", "innocent()", {"1025", "1024"}},
       {"block-product-over", "block-limit", "innocent()", {"2048", "1024"}},
       {"grid-empty", "empty-grid", "innocent()"},
-      {"shared-over", "shared-memory-limit", "innocent()", {"64", "48"}},
-      {"registers-over", "launch-resources", "heavy()", {"168", "384"}},
+      {"shared-over", "shared-memory-limit", "innocent()", {"65536 bytes", "49152"}},
+      {"registers-over", "launch-resources", "heavy()", {"168 registers", "384 threads"}},
       {"other-architecture", "arch-mismatch", "", {"9.0"}},
       {"other-architecture-lazy", "arch-mismatch"},
       {"future-ptx", "ptx-too-new"},
@@ -106,18 +106,18 @@ std::vector<Case> shortages() {
   const Environment display{{"CUDA_DOUBLE_WATCHDOG", "1"}};
   const Environment gpu_process{{"CUDA_DOUBLE_OTHERS_MIB", "61440"}};
   return {
-      {"request-100-gib", "out-of-memory", "", {"100 GiB", "80"}},
+      {"request-100-gib", "out-of-memory", "", {"100 GiB", "80 GiB"}},
       {"request-100-gib", "out-of-memory", "", {}, {}, gpu_process},
-      {"request-30-gib", "memory-held-by-others", "", {"60"}, {}, gpu_process},
+      {"request-30-gib", "memory-held-by-others", "", {"hold 60.5 GiB"}, {}, gpu_process},
       {"request-30-gib", "out-of-memory", "", {"simulated"}, {"--free-memory", "4GiB"}, display},
       {"request-negative", "allocation-size-overflow"},
-      {"leak", "memory-leak", "", {"77"}},
+      {"leak", "memory-leak", "", {"77 allocated"}},
       {"leak-pitched", "memory-leak"},
       {"leak-stream-ordered", "memory-leak"},
       {"leak-mapped", "memory-leak"},
-      {"contexts-leaked", "context-leak", "", {"512"}, {}, {{"CUDA_DOUBLE_TOTAL_MIB", "4200"}}},
+      {"contexts-leaked", "context-leak", "", {"512 MiB"}, {}, {{"CUDA_DOUBLE_TOTAL_MIB", "4200"}}},
       {.name = "contexts-leaked", .cause = "context-leak", .severity = "warning"},
-      {"fragmented-pool", "memory-fragmentation", "", {"30"}},
+      {"fragmented-pool", "memory-fragmentation", "", {"30 GiB"}},
   };
 }
 
@@ -251,6 +251,18 @@ TEST(Suspects, ComeFromEachThreadsOwnDefaultStream) {
 TEST(Suspects, AreTheKernelsOfAGraph) {
   expect_suspects(watch_case("captured-graph", {}), {blur, "innocent()"});
   expect_suspects(watch_case("built-graph", {}), {blur, "innocent()"});
+}
+
+TEST(Facts, GiveTheLaunchAndItsWholeStack) {
+  const auto finding = watch_case("illegal-address", {}).report.first();
+  EXPECT_EQ(finding.launch, "[37,5,1] [96,1,1]");
+  EXPECT_THAT(finding.callers,
+              IsSupersetOf({HasSubstr("among_innocents"), HasSubstr("main"), HasSubstr("_start")}));
+}
+
+TEST(Facts, NameAnInlinedFunction) {
+  EXPECT_THAT(watch_case("inlined-in-lambda", {}).report.first().callers.at(0),
+              HasSubstr("launch_inlined"));
 }
 
 TEST(LastLaunches, LeadUpToTheFaultAndStopSoonAfter) {

@@ -27,14 +27,25 @@ std::string without_separators(std::string text) {
 
 ReportedFinding read_finding(const json& finding) {
   const auto location = finding.value("location", json::object());
-  return {.id = finding.at("id"),
-          .severity = finding.at("severity"),
-          .confidence = finding.at("confidence"),
-          .kernel = finding.value("kernel", ""),
-          .suspects = finding.value("suspects", Words{}),
-          .file = std::filesystem::path(location.value("file", "")).filename(),
-          .line = location.value("line", 0),
-          .text = without_separators(finding.dump())};
+  ReportedFinding read{
+      .id = finding.at("id"),
+      .severity = finding.at("severity"),
+      .confidence = finding.at("confidence"),
+      .kernel = finding.value("kernel", ""),
+      .suspects = finding.value("suspects", Words{}),
+      .file = std::filesystem::path(location.value("file", "")).filename(),
+      .line = location.value("line", 0),
+      .text = without_separators(
+          json{finding.at("summary"), finding.at("evidence"), finding.at("fix")}.dump())};
+  for (const auto& fact : finding.at("facts")) {
+    if (fact.at("kind") == "launch")
+      read.launch = fact.at("grid").dump() + " " + fact.at("block").dump();
+  }
+  if (!location.empty()) {
+    for (const auto& frame : finding.at("locations").at(0).at("stack"))
+      read.callers.push_back(frame.value("function", ""));
+  }
+  return read;
 }
 
 WatchReport read_report(const std::string& path) {

@@ -24,7 +24,9 @@ struct ReportedFinding {
   Words suspects;
   std::string file;  ///< without its folder
   int line = 0;
-  std::string text;  ///< all of it, with no separators inside numbers
+  std::string text;    ///< its summary, evidence and fix, with no separators inside numbers
+  std::string launch;  ///< the grid and block of its launch, as in "[37,1,1] [96,1,1]"
+  Words callers;       ///< the functions in the stack of its location, innermost first
 };
 
 struct WatchReport {

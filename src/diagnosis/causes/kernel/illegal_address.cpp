@@ -1,6 +1,8 @@
+#include <algorithm>
 #include "diagnosis/causes.hpp"
 #include "diagnosis/conclusions.hpp"
 #include "diagnosis/facts.hpp"
+#include "diagnosis/failures.hpp"
 #include "diagnosis/fault.hpp"
 #include "diagnosis/xids.hpp"
 #include "model/error_codes.hpp"
@@ -11,14 +13,17 @@ namespace {
 /// This Xid also stands for a misaligned address or a bad instruction.
 constexpr int graphics_exception = 13;
 
+bool names_the_exception(const Failure& failure) {
+  return is_sticky(failure) && failure.code != code::launch_failed;
+}
+
 void check(ProcessScope& scope) {
   const Failure* fault = first_fault(scope, {code::illegal_address, code::invalid_address_space});
   const Event* xid = quoted_xid(scope);
   if (fault == nullptr && xid == nullptr) return;
   const bool vague = fault == nullptr && xid->as<Xid>().number == graphics_exception;
-  // An error code that says more than that Xid is left to its own cause.
-  if (fault == nullptr)
-    fault = vague ? first_fault(scope, {code::launch_failed}) : first_fault(scope);
+  if (vague && std::ranges::any_of(scope.process.failures, names_the_exception)) return;
+  if (fault == nullptr) fault = first_fault(scope);
   Finding finding{.confidence =
                       fault == nullptr || vague ? Confidence::likely : Confidence::confirmed};
   const auto& suspects = scope.process.suspects;
