@@ -11,7 +11,7 @@ cudaError_t launch_copy_single_thread(const double* input, double* output, std::
   return cudaGetLastError();
 }
 
-// A thread moves two elements, since 16-byte accesses are what fills the memory bus.
+// Each thread copies two elements, because it takes 16-byte accesses to saturate the memory bus.
 __global__ void copy_parallel(const double* __restrict__ input, double* __restrict__ output,
                               std::size_t count) {
   const std::size_t pair = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;

@@ -29,8 +29,8 @@ constexpr int replicas_per_thread = 3;
 constexpr int tile_replicas = warp * replicas_per_thread;
 constexpr int tile_rows = 8;
 
-// Where an element goes when the input, seen as lines of `shift` elements, is transposed. What
-// successive replicas read for one nonzero then lies side by side.
+// Returns an element's position after transposing the input as lines of `shift` elements. The
+// values that successive replicas read for one nonzero are then adjacent.
 __device__ unsigned transposed_index(unsigned i, unsigned shift, unsigned lines) {
   return i % shift * lines + i / shift;
 }
@@ -40,7 +40,7 @@ __global__ void transpose_input(const double* input, double* transposed, int shi
   if (i < shift * lines) transposed[transposed_index(i, shift, lines)] = input[i];
 }
 
-// A warp takes one row, and its threads take the replicas: a nonzero is read once for all of them.
+// Each warp handles one row and each thread one replica, so a warp reads each nonzero only once.
 __global__ void spmv_tiled(ReplicaShape shape, Csr matrix, const double* __restrict__ transposed,
                            int lines, double* __restrict__ result) {
   const int first_row = blockIdx.x * tile_rows;
@@ -58,7 +58,7 @@ __global__ void spmv_tiled(ReplicaShape shape, Csr matrix, const double* __restr
     }
   }
 
-  // The result has rows side by side, so the tile is turned round in shared memory.
+  // Rows are adjacent in the result, so the block transposes the tile in shared memory.
   __shared__ double tile[tile_replicas][tile_rows + 1];
   for (int j = 0; j < replicas_per_thread; ++j) tile[threadIdx.x + j * warp][threadIdx.y] = sums[j];
   __syncthreads();

@@ -1,4 +1,4 @@
-# A scenario's program, from the current folder.
+# Builds a scenario's program from the current folder.
 function(gpudoctor_scenario)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "SOURCES;PRIVATE")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
@@ -9,7 +9,7 @@ function(gpudoctor_scenario)
   add_dependencies(gpudoctor_scenarios ${program})
 endfunction()
 
-# Each scenario's file, lone kernels and recording go under share/.
+# Each scenario's file, single kernels and recording go under share/.
 file(GLOB data CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      */scenario.json */recording.jsonl */*.cu)
 set(copies "")

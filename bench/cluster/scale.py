@@ -23,7 +23,7 @@ RANK = Path(__file__).resolve().parents[2] / "tests/cluster/rank.py"
 
 
 def samples(build: Path, folder: Path) -> tuple[str, str, str]:
-    """The recordings of the rank that faults and of one that faults later, and a probe's report."""
+    """Return a recording of the first rank to fault, one of a later rank, and a probe's report."""
     tool = str(build / "bin/gpudoctor")
     environment = os.environ | {
         "LD_LIBRARY_PATH": f"{build}/tests/driver_double/lib:{build}/tests/nvml_double/current",

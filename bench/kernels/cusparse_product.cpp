@@ -30,7 +30,7 @@ constexpr auto index_type = CUSPARSE_INDEX_32I;
 constexpr auto index_base = CUSPARSE_INDEX_BASE_ZERO;
 constexpr auto real = CUDA_R_64F;
 
-/// A cuSPARSE handle or descriptor, which `Destroy` ends.
+/// Owns a cuSPARSE handle or descriptor, and frees it with `Destroy`.
 template <typename Handle, auto Destroy>
 struct Owned {
   Handle value = nullptr;
@@ -146,7 +146,7 @@ void copy_to_result(const DeviceArray<double>& product, const Layout& layout,
   }
 }
 
-/// Nothing where the method does not support these layouts.
+/// Returns nothing if the method does not support these layouts.
 std::optional<double> time_spmm(const Library& library, const Method<cusparseSpMMAlg_t>& method,
                                 const DenseMatrix& windows, const DenseMatrix& product) {
   SparseMatrix matrix;

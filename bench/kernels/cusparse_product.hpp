@@ -11,7 +11,7 @@ struct Fastest {
   double ms = 0;
 };
 
-// The replica product by cuSPARSE: each tries the formats, layouts and algorithms of its routine.
+// Computes the replica product with cuSPARSE. Each function tries its formats, layouts and methods.
 // Descriptors, work space, preprocessing and changes of layout are outside the timed part. The
 // fastest method's result is left in `vectors.result`, laid out as our kernels do it.
 

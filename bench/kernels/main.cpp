@@ -1,5 +1,5 @@
-// The fixed kernels against the device's peak, the reported kernel and cuSPARSE. Every result is
-// checked against the CPU. Exits with 1 when a result is wrong or a target is missed.
+// Compares the fixed kernels with the device's peak, the broken kernel and cuSPARSE. Every result
+// is checked against the CPU. Exits with 1 when a result is wrong or a target is missed.
 
 #include <fmt/format.h>
 

@@ -68,7 +68,7 @@ def literals(root: Path) -> list[str]:
 
 
 def expressions(root: Path) -> list[str]:
-    """A pattern's first expression if it can stand alone, else its literals."""
+    """Return a pattern's first expression if grep can use it alone, and otherwise its literals."""
     found: set[str] = set()
     for pattern in read_patterns(root):
         first = pattern.match[0].lower() if pattern.match else ""

@@ -26,7 +26,7 @@ ORDINARY = [
     "node{rank}:{step}:{step} [{rank}] NCCL INFO Channel 0{rank}/0 : 0[0] -> 1[1] via P2P/CUMEM",
     "INFO 03-04 12:00:{rank:02} metrics.py:455] throughput: {x:.1f} tokens/s, cuda:{rank} at 87%",
 ]
-# Each holds a literal of some pattern, or comes within a word of one, and reports no failure.
+# Each line contains a literal of some pattern, or nearly does, but reports no failure.
 NEAR_MISSES = [
     "[rank{rank}]: step {step}: cudaMalloc retries: 0, CUDA OOMs: 0, peak memory {x:.2f} GiB",
     "[rank{rank}]: step {step}: health check passed, last CUDA error: no error",
@@ -71,7 +71,7 @@ def write_log(path: Path, block: bytes, size: int) -> None:
 def measure(command: list[str | Path], output: Path) -> Run:
     """Output goes to a file: grep stops at the first match when it writes to /dev/null."""
     usage = output.with_suffix(".usage")
-    # Through GNU time, since a child's peak memory starts at its parent's.
+    # Measure with GNU time, because a child of ours would inherit our peak memory.
     timed = ["time", "--quiet", "--format=%U %S %M", f"--output={usage}", *command]
     with output.open("wb") as sink:
         start = time.perf_counter()
@@ -127,7 +127,7 @@ def main() -> int:
         write_log(log, block.replace(b"\n", b" "), 100 * MB)
         long_line = explain(options.gpudoctor, log)
         show("gpudoctor, one 100 MB line", long_line, log)
-    # CPU time, since other work on the machine stretches the clock.
+    # Compare CPU time, because other work on the machine inflates the wall time.
     ratio = same.cpu_seconds / ours.cpu_seconds
     peak = max(ours.peak_mib, long_line.peak_mib)
     print(f"{ratio:.1f} times as fast as grep (target {LEAST_RATIO})")

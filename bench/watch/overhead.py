@@ -25,7 +25,7 @@ from pathlib import Path
 PARTS = ("launches", "training", "start", "memory")
 PATIENCE_S = 120
 MIB = 1 << 20
-# Student's t for a two-sided 95% interval, by the fewest degrees of freedom that it holds for.
+# Student's t for a two-sided 95% interval. Each key is the fewest degrees of freedom for its value.
 STUDENT_T = {1: 12.71, 2: 4.31, 3: 3.19, 4: 2.78, 5: 2.58, 6: 2.45, 7: 2.37, 9: 2.27, 14: 2.15}
 
 
@@ -92,7 +92,7 @@ class Workload:
         self.process.stdin.close()
 
     def finish(self) -> None:
-        """A watch that stood aside exits with 3, and its times would mean nothing."""
+        """Check the exit code: 3 means that watch did not follow the run, so its times are void."""
         self.end_input()
         if self.process.wait() != 0:
             raise self.failure(f"exited with {self.process.returncode}")
@@ -191,7 +191,7 @@ def proportional_bytes(pid: int) -> int:
 
 
 def gpudoctor_processes(folder: Path, mark: str) -> Iterator[int]:
-    """Find them by a mark in their environment, since the relay need not stay a descendant."""
+    """Find them by a mark in their environment, because the relay may have been reparented."""
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             ours = (process / "exe").readlink().parent == folder

@@ -45,7 +45,7 @@ double launch_mean(CUmodule module, const Values& values) {
   return mean;
 }
 
-/// As reported: the buffers are freed, but the context that each call creates lives on.
+/// Broken: each call frees its buffers, but never destroys the context that it creates.
 double get_mean(CUdevice device, const Values& values) {
   CUcontext context = nullptr;
   CREATE_CONTEXT(&context, device);
@@ -72,7 +72,7 @@ class MeanKernel {
   CUmodule module_ = nullptr;
 };
 
-/// What the calls that returned have given, and how long they took.
+/// The results and the total time of the calls that have completed.
 struct Progress {
   Comparer<double> means{"mean"};
   std::chrono::duration<double, std::milli> time{};
@@ -88,7 +88,7 @@ struct Progress {
 
 void repeat(std::size_t calls, const auto& mean_of) {
   static Progress progress;  // static, so that it also reports when a failed call exits
-  std::mt19937 random;       // NOLINT(bugprone-random-generator-seed): runs are to be alike
+  std::mt19937 random;       // NOLINT(bugprone-random-generator-seed): runs must be repeatable
   for (std::size_t call = 0; call < calls; ++call) {
     // Ten 32-bit fractions add up exactly in any order.
     Values values;

@@ -1,6 +1,6 @@
 #include <cassert>
 
-// Each sample's score for its own class, as a loss function takes it.
+// Picks each sample's score for its own class, as a loss function does.
 __global__ void pick(const float* scores, const int* labels, float* out, int n, int classes) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n) return;

@@ -14,7 +14,7 @@ namespace {
 /// The last element becomes the count, which has to fit in 32 bits.
 constexpr std::size_t max_elements = std::numeric_limits<std::uint32_t>::max();
 
-/// A launch with one thread per element. Whether it is legal is for the device to say.
+/// A launch with one thread per element. It may exceed the device's limits.
 struct Shape {
   dim3 grid;
   unsigned threads = 0;
@@ -43,7 +43,7 @@ void run_and_compare(const char* kernel, std::size_t elements, const auto& add_o
   const double ms = time_ms([&] { add_one(values.data(), elements); });
   observe_bandwidth({kernel, static_cast<double>(elements), "elements", ms}, 2 * values.bytes());
 
-  // The reference counts in integers: in floats it would make the kernel's mistake too.
+  // The reference counts in integers, because floats would repeat the kernel's rounding error.
   Comparer<T> comparer(values.name());
   values.read(0, elements, [&](std::size_t i, T actual) {
     const auto input = static_cast<T>(i);
@@ -60,7 +60,7 @@ void thread_per_element(Arguments& arguments) {
   });
 }
 
-/// Looks only at what the synchronise returns, and a refused launch does not show there.
+/// Broken: checks only the result of the synchronise, which does not report a refused launch.
 void unchecked(Arguments& arguments) {
   const Shape shape = take_shape(arguments);
   DeviceArray<std::uint32_t> values("values", shape.elements);

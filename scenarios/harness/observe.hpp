@@ -6,7 +6,7 @@
 
 namespace gpudoctor::harness {
 
-/// A kernel's timing, and the same as figures. `bytes` counts what it reads and what it writes.
+/// Reports a kernel's timing, also as figures. `bytes` is the total that it reads and writes.
 void observe_bandwidth(const Timing& timing, std::uint64_t bytes);
 
 /// Billions a second, for GB/s and GFLOP/s.

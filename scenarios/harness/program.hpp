@@ -34,7 +34,7 @@ struct Mode {
 /// Runs the mode that the first word names. Returns 0, or 2 for bad usage.
 int run_mode(int argc, char** argv, std::initializer_list<Mode> modes);
 
-/// Prints one line and exits with 1. Like the reported programs, it frees nothing first.
+/// Prints one line and exits with 1. It frees nothing first, like many real programs.
 [[noreturn]] void fail(std::string_view call, std::string_view status);
 
 }  // namespace gpudoctor::harness

@@ -82,7 +82,7 @@ class DeviceArray {
   void* data_ = nullptr;
 };
 
-/// Milliseconds on the device for what `enqueue` puts on the default stream.
+/// Returns the device time, in milliseconds, of the work that `enqueue` puts on the default stream.
 double time_ms(const auto& enqueue) {
   cudaEvent_t start = nullptr;
   cudaEvent_t stop = nullptr;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t first_work = 256;
 constexpr double default_limit_ms = 60'000;
-/// Shorter runs are too much overhead and cache hits to project far from.
+/// Overhead and cache hits dominate shorter runs, so we do not project far from them.
 constexpr double steady_ms = 5;
 
 double limit_ms() {
@@ -19,8 +19,8 @@ double limit_ms() {
   return text == nullptr ? default_limit_ms : parse_number(text);
 }
 
-/// The size of the next run, which is `work` again when no larger one is safe. Caches make small
-/// runs look fast, so the further a step reaches, the more room it leaves below the limit.
+/// Returns the size of the next run, or `work` again if no larger size is safe. Caches make small
+/// runs look fast, so a larger step keeps a larger margin below the limit.
 std::size_t next_work(std::size_t work, double ms, std::size_t full_work, double limit) {
   const auto projected = [&](std::size_t larger) {
     return ms * static_cast<double>(larger) / static_cast<double>(work);

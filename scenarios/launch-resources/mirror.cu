@@ -1,6 +1,6 @@
 constexpr int width = 96;
 
-// Each thread turns a row round in its registers. Volatile keeps every read before every write.
+// Each thread reverses a row in its registers. Volatile keeps every read before every write.
 __global__ void mirror_rows(volatile int* rows, int n) {
   const int row = blockIdx.x * blockDim.x + threadIdx.x;
   if (row >= n) return;

@@ -42,7 +42,7 @@ DeviceCsr::DeviceCsr(const HostCsr& csr)
 
 Comparison compare(const Problem& problem, std::span<const Nonzero> nonzeros,
                    const harness::DeviceArray<double>& result, double initial) {
-  // Threads work out the next replicas while this one compares.
+  // Other threads compute the next replicas while this thread compares.
   const std::size_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
   std::deque<std::future<std::vector<double>>> ahead;
   int started = 0;

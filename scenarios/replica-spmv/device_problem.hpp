@@ -37,7 +37,7 @@ struct DeviceCsr {
   }
 };
 
-/// Every element against the CPU's product of `nonzeros`. The result was filled with `initial`.
+/// Compares each element with the CPU's product of `nonzeros`. The result started as `initial`.
 Comparison compare(const Problem& problem, std::span<const Nonzero> nonzeros,
                    const harness::DeviceArray<double>& result, double initial);
 

@@ -32,7 +32,7 @@ Problem make_problem(std::size_t n, std::size_t samples, std::size_t nonzeros_pe
                             .columns = static_cast<int>(n * n),
                             .replicas = static_cast<int>(replicas),
                             .shift = static_cast<int>(n)}};
-  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): runs are to be alike
+  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): runs must be repeatable
   problem.input.resize(problem.shape.input_size());
   for (double& value : problem.input) value = static_cast<double>(1 + random() % 1000);
 

@@ -25,7 +25,7 @@ struct Problem {
   }
 };
 
-/// For an image of n x n with `samples` rows per replica. Sizes past the limits are a UsageError.
+/// Builds the problem for an n x n image with `samples` rows per replica. May throw UsageError.
 Problem make_problem(std::size_t n, std::size_t samples, std::size_t nonzeros_per_column);
 
 struct HostCsr {
@@ -36,7 +36,7 @@ struct HostCsr {
 
 HostCsr to_csr(const Problem& problem);
 
-/// One replica's result, on the CPU, from all or some of the problem's nonzeros.
+/// Computes one replica's result on the CPU, from all or some of the problem's nonzeros.
 std::vector<double> reference(const Problem& problem, std::span<const Nonzero> nonzeros,
                               int replica);
 

@@ -59,7 +59,7 @@ void time_products(const Benchmark& benchmark, const auto& multiply) {
   observe(Figure{"speed", giga_per_second(operations, ms), "GFLOP/s"});
 }
 
-/// As reported: takes it for granted that three whole matrices fit.
+/// Broken: assumes that three whole matrices fit on the device.
 template <typename T>
 void multiply_whole(const Benchmark& benchmark) {
   const Session session;

@@ -47,7 +47,7 @@ class TiledGemm {
   }
 
  private:
-  /// Left for the kernels that cuBLAS loads on first use, and for rounding to whole pages.
+  /// Memory kept free for the kernels that cuBLAS loads on first use, and for page rounding.
   static constexpr std::size_t headroom = 16 << 20;
   static constexpr int min_side = 64;
 

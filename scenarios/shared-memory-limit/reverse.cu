@@ -1,4 +1,4 @@
-// Each block turns one tile round, through shared memory whose size the launch gives.
+// Each block reverses one tile in shared memory. The launch sets the size of that memory.
 __global__ void reverse_tiles(const int* in, int* out, int tile) {
   extern __shared__ int staged[];
   const int first = blockIdx.x * tile;

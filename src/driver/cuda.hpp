@@ -24,7 +24,8 @@ struct Cuda {
   Entry<PFN_cuDeviceGetCount_v2000> device_count{library, {"cuDeviceGetCount"}};
   Entry<PFN_cuDeviceGet_v2000> device{library, {"cuDeviceGet"}};
   Entry<PFN_cuDeviceGetName_v2000> device_name{library, {"cuDeviceGetName"}};
-  // Under MIG the first version names the whole GPU, as NVML does, and the second the instance.
+  // Under MIG, version 1 returns the UUID of the whole GPU, as NVML does. Version 2 returns that of
+  // the instance.
   Entry<PFN_cuDeviceGetUuid_v11040> device_uuid{library, {"cuDeviceGetUuid", "cuDeviceGetUuid_v2"}};
   Entry<PFN_cuDeviceTotalMem_v3020> device_memory{library, {"cuDeviceTotalMem_v2"}};
   Entry<PFN_cuDeviceGetAttribute_v2000> device_attribute{library, {"cuDeviceGetAttribute"}};

@@ -14,9 +14,9 @@ class Library {
   explicit operator bool() const { return handle_ != nullptr; }
   /// The file that the loader chose, with its links unresolved.
   [[nodiscard]] std::string path() const;
-  /// The loader's reason, where it did not load.
+  /// The loader's error message, if the library did not load.
   [[nodiscard]] const std::string& error() const { return error_; }
-  /// The first of the symbols that it exports, or null.
+  /// Returns the first of these symbols that the library exports, or null.
   [[nodiscard]] void* find(std::initializer_list<const char*> symbols) const;
 
  private:
@@ -24,7 +24,7 @@ class Library {
   std::string error_;
 };
 
-/// A function that this version of a library may lack. Calling one that it lacks gives `Missing`.
+/// A function that the loaded library may lack. Calling a missing function returns `Missing`.
 template <typename Pointer, auto Missing>
 class Function {
  public:
@@ -34,7 +34,7 @@ class Function {
     name_ = name_.substr(0, name_.find("_v"));
   }
 
-  /// As programs write it, with no version suffix.
+  /// The function's name without a version suffix.
   [[nodiscard]] const std::string& name() const { return name_; }
 
   template <typename... Arguments>

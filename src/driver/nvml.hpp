@@ -46,7 +46,7 @@ struct Nvml {
   GPUDOCTOR_NVML_ENTRY(link_width_max, nvmlDeviceGetMaxPcieLinkWidth);
 #undef GPUDOCTOR_NVML_ENTRY
 
-  // Versions 2 and 3 fill the same entries; the unversioned symbols fill smaller ones.
+  // Versions 2 and 3 use the same struct. The unversioned symbols use a smaller one.
   ProcessList compute_processes{
       library,
       {"nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses_v2"}};

@@ -17,10 +17,10 @@ namespace {
 
 constexpr std::size_t longest_text = 1000;
 
-/// muparser's callbacks carry no state.
+/// This is a global because muparser cannot pass state to a callback.
 thread_local const std::vector<Array>* current_arrays = nullptr;
 
-UsageError refusal(const std::string& text, const std::string& why) {
+UsageError bad_expression(const std::string& text, const std::string& why) {
   return UsageError{printable(fmt::format("'{}': {}", text.substr(0, longest_text), why))};
 }
 
@@ -45,7 +45,8 @@ std::string with_calls(const std::string& text, const std::vector<Array>& arrays
     const auto start = std::find_if_not(result.rbegin(), result.rend(), is_in_a_name).base();
     const std::string name(start, result.end());
     const auto known = std::ranges::find(names, name);
-    if (known == names.end()) throw refusal(text, unknown_name_message("input", name, names));
+    if (known == names.end())
+      throw bad_expression(text, unknown_name_message("input", name, names));
     result.replace(start, result.end(), fmt::format("_element({},", known - names.begin()));
   }
   return result;
@@ -55,14 +56,14 @@ void refuse_assignment(const std::string& text) {
   for (std::size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
     const bool compares =
         text[at + 1] == '=' || (at > 0 && std::string_view("=<>!").find(text[at - 1]) != text.npos);
-    if (!compares) throw refusal(text, "write == to compare");
+    if (!compares) throw bad_expression(text, "write == to compare");
   }
 }
 
-/// Defines all but i, and returns the first value.
+/// Defines every name except i, parses the text and returns its value.
 double compile(mu::Parser& parser, const std::string& text, const Values& values,
                const std::vector<Array>& arrays) {
-  if (text.size() > longest_text) throw refusal(text, "it is longer than 1,000 characters");
+  if (text.size() > longest_text) throw bad_expression(text, "it is longer than 1,000 characters");
   refuse_assignment(text);
   try {
     parser.DefineConst("KiB", kib);
@@ -76,14 +77,14 @@ double compile(mu::Parser& parser, const std::string& text, const Values& values
     parser.SetExpr(with_calls(text, arrays));
     current_arrays = &arrays;
     const double first = parser.Eval();
-    if (parser.GetNumResults() != 1) throw refusal(text, "write numbers without commas");
+    if (parser.GetNumResults() != 1) throw bad_expression(text, "write numbers without commas");
     return first;
   } catch (const mu::ParserError& error) {
-    if (error.GetCode() != mu::ecUNASSIGNABLE_TOKEN) throw refusal(text, error.GetMsg());
+    if (error.GetCode() != mu::ecUNASSIGNABLE_TOKEN) throw bad_expression(text, error.GetMsg());
     std::vector<std::string> names{"KiB", "MiB", "GiB", "ceil", "floor", "min", "max"};
     for (const auto& [name, value] : values) names.insert(names.begin(), name);
     for (const Array& array : arrays) names.push_back(array.name + "[i]");
-    throw refusal(text, unknown_name_message("name", error.GetToken(), names));
+    throw bad_expression(text, unknown_name_message("name", error.GetToken(), names));
   }
 }
 
@@ -107,7 +108,7 @@ Formula::~Formula() = default;
 
 double Formula::operator()(std::uint64_t index) const {
   state_->index = static_cast<double>(index);
-  // An array's elements may come from a formula of their own.
+  // Calls can nest, because another formula may compute an array's elements.
   const auto* outer = std::exchange(current_arrays, &state_->arrays);
   const double value = state_->parser.Eval();
   current_arrays = outer;
@@ -117,24 +118,26 @@ double Formula::operator()(std::uint64_t index) const {
 double evaluate(const std::string& text, const Values& values) {
   mu::Parser parser;
   const double value = compile(parser, text, values, {});
-  if (!std::isfinite(value)) throw refusal(text, "it overflows, or divides by zero");
+  if (!std::isfinite(value)) throw bad_expression(text, "it overflows, or divides by zero");
   return value;
 }
 
 double evaluate_size(const std::string& text, const Values& values) {
   const double value = evaluate(text, values);
-  if (value >= exact_integer_limit) throw refusal(text, "it overflows: the limit is 2^53");
-  if (value < 0) throw refusal(text, "it is negative");
+  if (value >= exact_integer_limit) throw bad_expression(text, "it overflows: the limit is 2^53");
+  if (value < 0) throw bad_expression(text, "it is negative");
   return value;
 }
 
 std::uint64_t evaluate_count(const std::string& text, const Values& values, std::uint64_t most) {
   const double value = evaluate_size(text, values);
   if (value != std::floor(value)) {
-    throw refusal(text, fmt::format("it is {}, and must be whole; use ceil() or floor()", value));
+    throw bad_expression(text,
+                         fmt::format("it is {}, and must be whole; use ceil() or floor()", value));
   }
   const auto count = static_cast<std::uint64_t>(value);
-  if (count > most) throw refusal(text, fmt::format("{} overflows: the limit is {}", count, most));
+  if (count > most)
+    throw bad_expression(text, fmt::format("{} overflows: the limit is {}", count, most));
   return count;
 }
 
@@ -149,10 +152,11 @@ std::string substitute(const std::string& text, const Values& values) {
       continue;
     }
     const std::size_t close = text.find('}', at);
-    if (close == std::string::npos) throw refusal(text, "a { is not closed; write {{ for a brace");
+    if (close == std::string::npos)
+      throw bad_expression(text, "a { is not closed; write {{ for a brace");
     const double value = evaluate(text.substr(at + 1, close - at - 1), values);
     if (std::abs(value) >= exact_integer_limit)
-      throw refusal(text, "it overflows: the limit is 2^53");
+      throw bad_expression(text, "it overflows: the limit is 2^53");
     result += fmt::format("{}", value);
     at = close;
   }

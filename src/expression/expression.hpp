@@ -14,7 +14,7 @@ namespace gpudoctor::expression {
 
 using Values = std::map<std::string, double>;
 
-/// What name[index] reads.
+/// An array that an expression can read as name[index].
 struct Array {
   std::string name;
   std::function<double(double index)> element;
@@ -34,13 +34,13 @@ class Formula {
   std::unique_ptr<State> state_;
 };
 
-/// Any finite value.
+/// Accepts any finite result.
 double evaluate(const std::string& text, const Values& values);
 
-/// Refuses what is negative, or 2^53 and above.
+/// Rejects a result that is negative, or 2^53 and above.
 double evaluate_size(const std::string& text, const Values& values);
 
-/// Also refuses a fraction, and what is above `most`.
+/// Like evaluate_size, but also rejects a fraction or a result above `most`.
 std::uint64_t evaluate_count(const std::string& text, const Values& values,
                              std::uint64_t most = UINT64_MAX);
 

@@ -12,19 +12,20 @@ using single_kernel::Number;
 constexpr std::uint64_t chunk_elements = 1 << 20;
 
 struct Tolerance {
-  double tolerance = 0;
-  /// Sums that cancel leave errors of their terms' size, so none is held to less than this.
+  double relative = 0;
+  /// The smallest magnitude that the tolerance is scaled by. A sum whose terms cancel is near 0,
+  /// but its rounding error depends on the size of the terms.
   Number typical = 0;
 
   [[nodiscard]] bool accepts(Number actual, Number expected) const {
     if (std::isnan(expected)) return std::isnan(actual);
     if (actual == expected || std::isinf(expected)) return actual == expected;
-    return std::abs(actual - expected) <= tolerance * std::max(std::abs(expected), typical);
+    return std::abs(actual - expected) <= relative * std::max(std::abs(expected), typical);
   }
 };
 
-/// A formula whose values are all whole is an exact reference.
-Tolerance allowance_for(const single_kernel::Argument& buffer,
+/// Results must match exactly if the reference is a formula that gives only whole numbers.
+Tolerance tolerance_for(const single_kernel::Argument& buffer,
                         const single_kernel::Contents& expected) {
   const std::uint64_t stride = buffer.count / 4096 | 1;
   std::vector<Number> sizes;
@@ -37,7 +38,7 @@ Tolerance allowance_for(const single_kernel::Argument& buffer,
     exact = exact && value == std::trunc(value);
   }
   std::ranges::sort(sizes);
-  // The lower quartile, since masks and sentinels would drive up a mean.
+  // We use the lower quartile, because masks and sentinels would inflate a mean.
   return {
       buffer.tolerance.value_or(exact ? 0 : single_kernel::element_named(buffer.type)->tolerance),
       sizes.empty() ? 0 : sizes[sizes.size() / 4]};
@@ -119,17 +120,18 @@ Comparison Buffer::compare() const {
                         .has_reference = checked};
   const auto expected = checked ? single_kernel::expected_contents(task_, argument_) : nullptr;
   const auto initial = argument_.fill ? single_kernel::initial_contents(task_, argument_) : nullptr;
-  const Tolerance allowance = checked ? allowance_for(argument_, expected) : Tolerance{};
-  comparison.tolerance = allowance.tolerance;
+  const Tolerance tolerance = checked ? tolerance_for(argument_, expected) : Tolerance{};
+  comparison.tolerance = tolerance.relative;
   read([&](std::uint64_t index, const unsigned char* bytes) {
     const bool unwritten = !initial && unwritten_[index];
     if (!checked && !unwritten) return;
-    // The first launch counts: a sum that never started from 0 would pass the second.
+    // An element that kept the first poison is compared as that value. Otherwise a sum that was
+    // never set to 0 would pass, because the second poison is almost 0.
     const std::uint64_t poisoned = ~std::uint64_t{0};
     const bool kept = !initial && kept_first_poison_[index];
     const Number actual = kept ? element_.load(&poisoned) : element_.load(bytes);
     const Number right = checked ? expected(index) : 0;
-    if (!unwritten && allowance.accepts(actual, right)) return;
+    if (!unwritten && tolerance.accepts(actual, right)) return;
     if (unwritten || (initial && actual == initial(index))) ++*comparison.unchanged;
     ValueSample sample = sample_of(index, unwritten ? NAN : actual, right);
     if (initial) sample.input = static_cast<double>(initial(index));

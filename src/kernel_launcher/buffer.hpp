@@ -9,8 +9,8 @@
 
 namespace gpudoctor::kernel_launcher {
 
-/// One buffer argument on the device. An output, which has no fill, starts as a poison pattern.
-/// An element counts as unwritten only if it keeps two different ones over two launches.
+/// One buffer argument on the device. An output has no fill, so it starts as a poison pattern. An
+/// element counts as unwritten only if it keeps a different pattern in each of two launches.
 class Buffer {
  public:
   Buffer(const Gpu& gpu, const single_kernel::LaunchTask& task,
@@ -18,15 +18,16 @@ class Buffer {
 
   [[nodiscard]] CUdeviceptr address() const { return address_; }
 
-  // As floating-point numbers: a NaN, and one so small that adding to it changes it.
+  // As floating-point numbers, the first is a NaN. The second is so small that any addition changes
+  // it.
   static constexpr unsigned char first_poison = 0xff;
   static constexpr unsigned char second_poison = 0xa5;
 
   void fill(unsigned char poison) const;
-  /// After a launch: whether any element has kept that pattern, and each one before it.
+  /// Call after a launch. Returns whether any element has kept its poison in every launch so far.
   bool find_unwritten(unsigned char poison);
 
-  /// Saves it and observes how it compares, as far as its argument asks.
+  /// Saves the buffer and reports its comparison, if the argument asks for them.
   void report() const;
 
  private:

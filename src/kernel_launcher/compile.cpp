@@ -8,20 +8,20 @@
 #include <fstream>
 
 #include "driver/library.hpp"
-#include "kernel_launcher/host.hpp"
+#include "kernel_launcher/tasks.hpp"
 #include "model/text.hpp"
 
 namespace gpudoctor::kernel_launcher {
 namespace {
 
-/// NVRTC has the functions of these headers built in, and lacks the files.
+/// NVRTC has the functions of these headers built in, but it cannot find the header files.
 constexpr std::array usual_headers{
     "assert.h", "cassert",  "cfloat",  "climits",  "cmath",          "cstddef",
     "cstdint",  "cstdio",   "cstdlib", "cuda.h",   "cuda_runtime.h", "device_launch_parameters.h",
     "float.h",  "limits.h", "math.h",  "stddef.h", "stdint.h",       "stdio.h",
     "stdlib.h"};
 
-constexpr const char* their_text = R"(#ifndef GPUDOCTOR_USUAL_HEADERS
+constexpr const char* header_text = R"(#ifndef GPUDOCTOR_USUAL_HEADERS
 #define GPUDOCTOR_USUAL_HEADERS
 #define GPUDOCTOR_TYPE(name, type) typedef type name; namespace std { using ::name; }
 GPUDOCTOR_TYPE(int8_t, signed char) GPUDOCTOR_TYPE(uint8_t, unsigned char)
@@ -53,8 +53,9 @@ using ::fabs; using ::floor; using ::log; using ::pow; using ::sin; using ::sqrt
 #endif
 )";
 
-/// The name of an instance of this spells out a kernel's type, even that of an extern "C" one.
-constexpr const char* type_witness = "\ntemplate <class> __global__ void gpudoctor_type() {}\n";
+/// The mangled name of an instance of this template holds a kernel's type. That works even for an
+/// extern "C" kernel, whose own name does not.
+constexpr const char* type_template = "\ntemplate <class> __global__ void gpudoctor_type() {}\n";
 
 driver::Library load_nvrtc() {
   // The toolkit that gpudoctor was built with comes first.
@@ -99,7 +100,8 @@ std::string fetch(nvrtcProgram program, const auto& get_size, const auto& get) {
   return bytes;
 }
 
-/// Machine code, which an older driver loads too; PTX only for a GPU that is newer than NVRTC.
+/// Prefers machine code, which an older driver can also load. Uses PTX only if the GPU is newer
+/// than NVRTC.
 std::string target_for(const Nvrtc& nvrtc, int wanted) {
   int count = 0;
   nvrtc.count_architectures(&count);
@@ -121,7 +123,7 @@ std::vector<std::string> options_for(const Nvrtc& nvrtc, const single_kernel::Co
   });
   if (!has_target && task.architecture != 0)
     options.push_back(target_for(nvrtc, task.architecture));
-  // From 12.9 on, NVRTC would start the driver for the sake of its cache.
+  // From 12.9 on, NVRTC starts the driver to use its cache, so we turn the cache off.
   std::pair version{0, 0};
   nvrtc.version(&version.first, &version.second);
   if (version >= std::pair(12, 9)) options.emplace_back("--no-cache");
@@ -136,14 +138,14 @@ std::vector<std::string> options_for(const Nvrtc& nvrtc, const single_kernel::Co
 
 void compile(const single_kernel::CompileTask& task) {
   const Nvrtc nvrtc;
-  const std::vector<const char*> header_texts(usual_headers.size(), their_text);
+  const std::vector<const char*> header_texts(usual_headers.size(), header_text);
   nvrtcProgram program = nullptr;
-  nvrtc.create(&program, (task.source + type_witness).c_str(), task.shown_name.c_str(),
+  nvrtc.create(&program, (task.source + type_template).c_str(), task.shown_name.c_str(),
                static_cast<int>(usual_headers.size()), header_texts.data(), usual_headers.data());
   const std::string address = "&" + task.kernel;
-  const std::string witness = fmt::format("&gpudoctor_type<decltype({})>", address);
+  const std::string type_instance = fmt::format("&gpudoctor_type<decltype({})>", address);
   nvrtc.add_name(program, address.c_str());
-  nvrtc.add_name(program, witness.c_str());
+  nvrtc.add_name(program, type_instance.c_str());
 
   const std::vector<std::string> options = options_for(nvrtc, task);
   std::vector<const char*> words;
@@ -154,9 +156,9 @@ void compile(const single_kernel::CompileTask& task) {
   const char* type = nullptr;
   if (result != NVRTC_SUCCESS ||
       nvrtc.lowered_name(program, address.c_str(), &symbol) != NVRTC_SUCCESS ||
-      nvrtc.lowered_name(program, witness.c_str(), &type) != NVRTC_SUCCESS) {
-    const bool our_lack = result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE;
-    throw Stop(our_lack ? single_kernel::exit_cannot_run : single_kernel::exit_mistake,
+      nvrtc.lowered_name(program, type_instance.c_str(), &type) != NVRTC_SUCCESS) {
+    const bool toolkit_incomplete = result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE;
+    throw Stop(toolkit_incomplete ? single_kernel::exit_cannot_run : single_kernel::exit_mistake,
                fetch(program, nvrtc.log_size, nvrtc.log));
   }
 

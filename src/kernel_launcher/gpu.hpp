@@ -1,12 +1,12 @@
 #pragma once
 
 #include "driver/cuda.hpp"
-#include "kernel_launcher/host.hpp"
+#include "kernel_launcher/tasks.hpp"
 
 namespace gpudoctor::kernel_launcher {
 
 struct Gpu : driver::Cuda {
-  /// Stops the program when the call fails. The recorder has seen why.
+  /// Stops the program if the call fails. The recorder has already recorded the details.
   template <typename Function, typename... Arguments>
   void require(const Function& function, Arguments... arguments) const {
     const CUresult result = function(arguments...);

@@ -26,7 +26,7 @@ CUfunction load_kernel(const Gpu& gpu, const single_kernel::LaunchTask& task) {
   return kernel;
 }
 
-/// A cubin's C kernel has no signature but the driver's.
+/// Checks the argument sizes with the driver, because a cubin holds no signature for a C kernel.
 void check_arguments(const Gpu& gpu, CUfunction kernel, const single_kernel::LaunchTask& task) {
   std::vector<std::size_t> sizes;
   CUresult result = CUDA_SUCCESS;
@@ -45,8 +45,9 @@ void check_arguments(const Gpu& gpu, CUfunction kernel, const single_kernel::Lau
                          fmt::join(sizes, ", "), fmt::join(given, ", ")));
 }
 
-/// Asks for all that the device has, so that the launch is what a larger need is refused at.
-void opt_in(const Gpu& gpu, CUfunction kernel, CUdevice device) {
+/// Opts in to all the shared memory that the device has. A kernel that needs more then fails at the
+/// launch, and not here.
+void opt_in_to_shared_memory(const Gpu& gpu, CUfunction kernel, CUdevice device) {
   int most = 0;
   int taken = 0;
   gpu.require(gpu.device_attribute, &most, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
@@ -56,8 +57,9 @@ void opt_in(const Gpu& gpu, CUfunction kernel, CUdevice device) {
               most - taken);
 }
 
-/// A single kernel cannot be timed at a smaller size, so it is ended before a watchdog would.
-void keep_clear_of_watchdog(const Gpu& gpu, CUevent end) {
+/// Ends the process before the watchdog would, because a user's kernel cannot be timed at a smaller
+/// size.
+void stop_before_watchdog(const Gpu& gpu, CUevent end) {
   const char* limit = std::getenv("GPUDOCTOR_KERNEL_LIMIT_MS");
   if (limit == nullptr) return;
   const std::chrono::duration<double, std::milli> allowed(parse_number(limit));
@@ -90,7 +92,7 @@ double timed_launch(const Gpu& gpu, CUfunction kernel, const single_kernel::Laun
               narrow(block_y), narrow(block_z), narrow(task.shared_bytes), nullptr,
               addresses.data(), nullptr);
   gpu.require(gpu.record_event, end, nullptr);
-  keep_clear_of_watchdog(gpu, end);
+  stop_before_watchdog(gpu, end);
   gpu.require(gpu.synchronize);
   float ms = 0;
   gpu.require(gpu.elapsed_ms, &ms, start, end);
@@ -108,7 +110,7 @@ void launch(const single_kernel::LaunchTask& task) {
   gpu.require(gpu.create_context, &context, 0U, device);
   CUfunction kernel = load_kernel(gpu, task);
   if (!task.matches_signature) check_arguments(gpu, kernel, task);
-  if (task.opt_in) opt_in(gpu, kernel, device);
+  if (task.opt_in) opt_in_to_shared_memory(gpu, kernel, device);
 
   std::vector<Buffer> buffers;
   std::vector<std::uint64_t> words;
@@ -127,9 +129,9 @@ void launch(const single_kernel::LaunchTask& task) {
     if (poison == Buffer::first_poison)
       observe(Timing{.kernel = std::string(bare_name(demangle(task.symbol))), .ms = ms});
     if (task.launch_only) return;
-    bool in_doubt = false;
-    for (Buffer& buffer : buffers) in_doubt = buffer.find_unwritten(poison) || in_doubt;
-    if (!in_doubt) break;
+    bool any_unwritten = false;
+    for (Buffer& buffer : buffers) any_unwritten = buffer.find_unwritten(poison) || any_unwritten;
+    if (!any_unwritten) break;
   }
   for (const Buffer& buffer : buffers) buffer.report();
 }

@@ -1,9 +1,9 @@
-// The host program of every single kernel. gpudoctor starts it with a file that holds its task.
+// Compiles or launches a single kernel. gpudoctor starts it with a file that holds its task.
 
 #include <cstdio>
 #include <fstream>
 
-#include "kernel_launcher/host.hpp"
+#include "kernel_launcher/tasks.hpp"
 
 int main(int count, char** arguments) {
   using namespace gpudoctor;

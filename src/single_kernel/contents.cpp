@@ -17,7 +17,7 @@ std::uint64_t scrambled(std::uint64_t bits) {
   return bits ^ (bits >> 31);
 }
 
-/// SplitMix64, which reaches any index at once and gives the same on every machine.
+/// Uses SplitMix64, which can jump to any index and gives the same values on every machine.
 Number random_at(const RandomRange& range, std::uint64_t index) {
   const std::uint64_t bits = scrambled(scrambled(range.seed) + (index + 1) * 0x9e3779b97f4a7c15);
   const double share = static_cast<double>(bits >> 11) * 0x1p-53;

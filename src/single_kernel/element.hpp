@@ -16,7 +16,7 @@ struct Element {
   std::size_t bytes;
   bool is_integer;
   Number least, most;
-  double tolerance;  ///< relative, for results that are not exact by nature
+  double tolerance;  ///< relative; used when a result cannot be exact
   Number (*load)(const void* from);
   /// Rounds as a cast does. An integer must fit.
   void (*store)(void* to, Number value);
@@ -24,13 +24,13 @@ struct Element {
   [[nodiscard]] bool holds(Number value) const {
     return !is_integer || (value > least - 1 && value < most + 1);
   }
-  /// The value as this type keeps it.
+  /// Returns the value after conversion to this type.
   [[nodiscard]] Number rounded(Number value) const;
 };
 
 std::span<const Element> elements();
 
-/// By its own name or a C++ one, such as "unsigned int". Null for any other.
+/// Looks up a type by our name or its C++ name, such as "unsigned int". Returns null if unknown.
 const Element* element_named(std::string_view name);
 
 }  // namespace gpudoctor::single_kernel

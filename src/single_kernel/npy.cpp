@@ -20,7 +20,7 @@ namespace {
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::size_t longest_header = 65535;
 
-/// What follows 'key': in the header, which is a Python dictionary.
+/// Returns the text after 'key': in the header, which is a Python dictionary.
 std::string_view value_of(std::string_view header, std::string_view key) {
   const std::size_t colon = header.find(':', header.find(key));
   const std::size_t start = colon == header.npos ? colon : header.find_first_not_of(' ', colon + 1);
@@ -38,7 +38,7 @@ const Element& element_of(std::string_view description) {
                                printable(code.substr(0, 20))));
 }
 
-/// The lengths of the axes, from "(3, 4)".
+/// Parses the lengths of the axes from a tuple such as "(3, 4)".
 std::vector<std::uint64_t> shape_of(std::string_view tuple) {
   if (!tuple.starts_with('(') || tuple.find(')') == tuple.npos)
     throw UsageError("its shape is damaged");

@@ -23,7 +23,8 @@ NpyLayout parse_npy(std::string_view file);
 /// A file, mapped into memory.
 class NpyFile {
  public:
-  /// Throws UsageError, naming the file. With `raw`, it holds such elements and no header.
+  /// Throws a UsageError that names the file. If `raw` is set, the file has no header and holds
+  /// elements of that type.
   explicit NpyFile(const std::string& path, const Element* raw = nullptr);
 
   [[nodiscard]] const NpyLayout& layout() const { return layout_; }

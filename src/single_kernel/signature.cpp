@@ -21,16 +21,16 @@ bool is_one_of(const Token& token, std::initializer_list<std::string_view> texts
   return std::ranges::find(texts, token.text) != texts.end();
 }
 
-/// The items between the bracket that `rest` starts with and its partner, which it moves past.
+/// Splits the bracketed list at the start of `rest` into its items, and advances `rest` past it.
 std::vector<Tokens> take_list(Tokens& rest) {
   std::vector<Tokens> items;
   std::size_t start = 1;
   std::size_t at = 1;
-  for (int rounds = 0, angles = 0; at < rest.size() && rounds >= 0; ++at) {
+  for (int parentheses = 0, angles = 0; at < rest.size() && parentheses >= 0; ++at) {
     const std::string_view text = rest[at].text;
-    rounds += text == "(" ? 1 : text == ")" ? -1 : 0;
+    parentheses += text == "(" ? 1 : text == ")" ? -1 : 0;
     angles += text == "<" ? 1 : text == ">" ? -1 : 0;
-    if (rounds >= 0 && (text != "," || rounds > 0 || angles > 0)) continue;
+    if (parentheses >= 0 && (text != "," || parentheses > 0 || angles > 0)) continue;
     if (at > start) items.push_back(rest.subspan(start, at - start));
     start = at + 1;
   }
@@ -69,7 +69,7 @@ std::vector<Parameter> declared_parameters(Tokens& rest, bool named) {
   return all;
 }
 
-/// From ".param .u64 .ptr .align 8 name", or ".param .align 8 .b8 name[16]" for a struct.
+/// Parses ".param .u64 .ptr .align 8 name", or ".param .align 8 .b8 name[16]" for a struct.
 Parameter ptx_parameter(Tokens tokens) {
   Parameter parameter{.type = "a struct", .sign_is_known = false};
   if (tokens.back().text == "]") return parameter;
@@ -92,7 +92,7 @@ Signature from_symbol(const std::string& symbol) {
   return {name, symbol, {}, parameters_in(name)};
 }
 
-/// From "<class T, int N>": true and false.
+/// Returns whether each template parameter is a type: "<class T, int N>" gives true and false.
 std::vector<bool> template_parameters(Tokens list) {
   std::vector<bool> takes_type;
   for (std::size_t at = 0; at + 1 < list.size() && !is_one_of(list[at], {">", "{", "template"});

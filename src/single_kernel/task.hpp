@@ -9,11 +9,11 @@
 #include "model/device.hpp"
 #include "model/json_fields.hpp"
 
-// What gpudoctor asks of gpudoctor-kernel, the host program of every single kernel.
+// The tasks that gpudoctor gives to gpudoctor-kernel, which compiles and launches single kernels.
 
 namespace gpudoctor::single_kernel {
 
-/// Its exit codes beyond 0, and 1 for a CUDA call that failed.
+/// Exit codes of gpudoctor-kernel. It also exits with 0 for success and 1 for a failed CUDA call.
 inline constexpr int exit_mistake = 2;
 inline constexpr int exit_cannot_run = 3;
 
@@ -35,9 +35,9 @@ struct Source {
 struct Argument {
   std::string name;
   std::string type;
-  std::optional<double> value;  ///< of a scalar; any other is a buffer
+  std::optional<double> value;  ///< set for a scalar, unset for a buffer
   std::uint64_t count = 0;
-  std::uint64_t extra = 0;  ///< elements after those, which repeat the last
+  std::uint64_t extra = 0;  ///< padding elements, which repeat the last value
   std::optional<Source> fill;
   std::optional<Source> check;
   std::optional<double> tolerance;
@@ -52,7 +52,7 @@ struct LaunchTask {
   std::uint64_t shared_bytes = 0;
   bool opt_in = false;
   bool matches_signature = false;  ///< the arguments have been checked
-  bool launch_only = false;        ///< only whether it faults is of interest
+  bool launch_only = false;        ///< skip the comparison; only a fault matters
   std::vector<Argument> arguments;
   expression::Values values;
 };
@@ -63,12 +63,12 @@ struct CompileTask {
   std::string folder;
   std::string kernel;
   std::vector<std::string> options;
-  int architecture = 0;  ///< 90 for sm_90; 0 is the compiler's own choice
+  int architecture = 0;  ///< 90 for sm_90; 0 uses the compiler's default
   std::string image_file;
   std::string result_file;
 };
 
-/// Of a compilation that succeeded.
+/// The result of a successful compilation.
 struct Compiled {
   std::string symbol;
   std::string type;  ///< "void (*)(float*, int)"

@@ -10,7 +10,7 @@ bool is_in_a_word(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '$';
 }
 
-/// The length up to a closing character or the end of the line, neither of them escaped.
+/// Returns the length up to the first unescaped closing character or line end.
 std::size_t length_until(std::string_view text, char close) {
   for (std::size_t at = 1; at < text.size(); ++at) {
     if (text[at] == close || text[at] == '\n') return at + 1;
@@ -19,7 +19,7 @@ std::size_t length_until(std::string_view text, char close) {
   return text.size();
 }
 
-/// How much of the start is no token.
+/// Returns how many characters at the start of the text belong to no token.
 std::size_t skipped_length(std::string_view text) {
   if (text.starts_with("/*")) return std::min(text.find("*/", 2), text.size() - 2) + 2;
   if (text.starts_with("//") || text.starts_with('#')) return length_until(text, '\n');

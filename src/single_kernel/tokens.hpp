@@ -10,7 +10,7 @@ struct Token {
   int line = 0;
 };
 
-/// Of C++ or PTX, without comments, quoted text and preprocessor lines.
+/// Splits C++ or PTX into tokens. Skips comments, quoted text and preprocessor lines.
 std::vector<Token> tokens_of(std::string_view source);
 
 bool is_word(const Token& token);

@@ -35,8 +35,8 @@ std::vector<char*> pointers(std::vector<std::string>& strings) {
   return all;
 }
 
-[[noreturn]] void become(const ChildOptions& options, char** arguments, char** environment,
-                         pid_t parent, int error_report) {
+[[noreturn]] void exec_child(const ChildOptions& options, char** arguments, char** environment,
+                             pid_t parent, int error_report) {
   if (options.owned) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -66,8 +66,8 @@ Child::Child(const ChildOptions& options) : owned_(options.owned) {
   pid_ = fork();
   if (pid_ < 0) throw std::system_error(errno, std::generic_category(), "fork");
   if (pid_ == 0) {
-    become(options, argument_pointers.data(), environment_pointers.data(), parent,
-           report.write_end.get());
+    exec_child(options, argument_pointers.data(), environment_pointers.data(), parent,
+               report.write_end.get());
   }
   report.write_end.close();
   int error = 0;
@@ -84,7 +84,7 @@ std::optional<ProgramExit> Child::poll() {
   if (exit_) return exit_;
   siginfo_t info{};
   if (waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0) return {};
-  // Until the leader is reaped, its number cannot name anyone else's group.
+  // Kill the group before reaping the leader, while no other group can have its id.
   if (owned_) ::kill(-pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
   exit_ = info.si_code == CLD_EXITED ? ProgramExit{.code = info.si_status}

@@ -17,15 +17,15 @@ using Clock = std::chrono::steady_clock;
 
 struct ChildOptions {
   std::vector<std::string> command;
-  std::map<std::string, std::string> environment;  ///< set on top of ours
+  std::map<std::string, std::string> environment;  ///< added to our own
   int input = -1;                                  ///< -1 keeps ours
   int output = -1;
   int error = -1;
-  /// An owned child has its own process group and dies with us, however we end. A watched
-  /// program is not owned: it stays in our group and outlives us.
+  /// An owned child has its own process group, and is killed when we end for any reason. A watched
+  /// program is not owned: it stays in our group and can outlive us.
   bool owned = true;
   std::optional<sigset_t> signal_mask;
-  std::string folder;  ///< to start in; empty keeps ours
+  std::string folder;  ///< the working directory; empty keeps ours
 };
 
 class Child {
@@ -37,10 +37,11 @@ class Child {
   ~Child();
 
   [[nodiscard]] pid_t pid() const { return pid_; }
-  /// How it ended, once it has. Does not wait.
+  /// Returns the exit status, or nothing while the child runs. Does not wait.
   std::optional<ProgramExit> poll();
   std::optional<ProgramExit> wait_until(Clock::time_point deadline);
-  /// Kills an owned child with its group. One stuck inside the driver is left after a short wait.
+  /// Kills an owned child and its group. Gives up after a short wait, because a child can be stuck
+  /// inside the driver.
   void kill();
 
  private:

@@ -44,7 +44,7 @@ struct Pipe {
 
 Pipe make_pipe();
 
-/// False when the other side is gone. Waits where the descriptor is non-blocking.
+/// Returns false if a write fails. Waits if the descriptor is non-blocking and full.
 bool write_all(int fd, std::string_view bytes);
 
 }  // namespace gpudoctor::supervisor

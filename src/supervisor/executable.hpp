@@ -4,7 +4,7 @@
 
 namespace gpudoctor::supervisor {
 
-/// Why the loader will not preload anything into this command, or empty if it will.
+/// Returns why the loader will not preload a library into this command, or "" if it will.
 std::string why_not_preloadable(const std::string& command);
 
 }  // namespace gpudoctor::supervisor

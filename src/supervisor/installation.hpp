@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-// Our own parts, found relative to the running program so that a tree works wherever it is moved.
+// Finds gpudoctor's files relative to the running program, so that an installation can be moved.
 
 namespace gpudoctor::supervisor {
 

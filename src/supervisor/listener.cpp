@@ -31,13 +31,14 @@ std::vector<std::unique_ptr<RecordedProcess>> Listener::accept_all() {
     ucred peer{};
     socklen_t size = sizeof peer;
     if (getsockopt(link.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) continue;
-    // Anyone can reach an abstract socket. Root's program may have dropped to another user.
-    if (peer.uid == geteuid() || geteuid() == 0) callers_.push_back(std::move(link));
+    // Any user can connect to an abstract socket, so accept only our own. Root accepts all, because
+    // its program may have switched to another user.
+    if (peer.uid == geteuid() || geteuid() == 0) connections_.push_back(std::move(link));
   }
   std::vector<std::unique_ptr<RecordedProcess>> arrived;
-  std::erase_if(callers_, [&](const Descriptor& caller) {
+  std::erase_if(connections_, [&](const Descriptor& connection) {
     errno = 0;
-    const Descriptor memory(channel::Handover().receive(caller.get()));
+    const Descriptor memory(channel::Handover().receive(connection.get()));
     if (!memory) return errno != EAGAIN;
     if (auto process = RecordedProcess::open(memory)) arrived.push_back(std::move(process));
     return true;

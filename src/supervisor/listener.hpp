@@ -8,7 +8,7 @@
 
 namespace gpudoctor::supervisor {
 
-/// Takes the channel of each process that reaches for the driver.
+/// Receives the channel of each process that loads the driver.
 class Listener {
  public:
   Listener();
@@ -16,13 +16,13 @@ class Listener {
   /// For Settings::socket.
   [[nodiscard]] std::uint64_t name() const { return name_; }
 
-  /// Those that have come since the last call. Does not wait.
+  /// Returns the processes that have connected since the last call. Does not wait.
   std::vector<std::unique_ptr<RecordedProcess>> accept_all();
 
  private:
   std::uint64_t name_;
   Descriptor socket_;
-  std::vector<Descriptor> callers_;  ///< connected, with their message still to come
+  std::vector<Descriptor> connections_;  ///< connections that have not sent their channel yet
 };
 
 }  // namespace gpudoctor::supervisor

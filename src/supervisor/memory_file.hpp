@@ -10,7 +10,8 @@
 
 namespace gpudoctor::supervisor {
 
-/// A file that our children can open, with no name on disk: nothing is left however we end.
+/// A file that our children can open. It has no name on disk, so even a crash leaves nothing
+/// behind.
 class MemoryFile {
  public:
   explicit MemoryFile(std::string_view bytes = {})

@@ -13,7 +13,7 @@ class ObservationFile {
   static constexpr const char* variable = "GPUDOCTOR_OBSERVATIONS";
 
   [[nodiscard]] std::string path() const { return file_.path(); }
-  /// Throws UsageError for a line that is no observation. A last line that was cut is left out.
+  /// Throws UsageError if a line is not an observation. Skips an incomplete last line.
   [[nodiscard]] Observations read() const;
 
  private:

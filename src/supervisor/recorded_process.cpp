@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A zombie still answers to kill(), but no longer has an executable.
+/// Looks for a thread with an executable, because kill() also succeeds for a zombie.
 bool is_alive(pid_t pid) {
   std::error_code error;
   for (const auto& thread :
@@ -27,7 +27,8 @@ bool is_alive(pid_t pid) {
   return false;
 }
 
-/// After exec the process lives on, but its kernels do not. False where that cannot be read.
+/// Returns whether the process has called exec, which ends its kernels. Returns false if /proc
+/// cannot be read.
 bool has_other_image(pid_t pid, std::uint64_t image) {
   std::ifstream vector(fmt::format("/proc/{}/auxv", pid), std::ios::binary);
   for (std::array<std::uint64_t, 2> entry{};
@@ -65,7 +66,7 @@ void RecordedProcess::check_for_end() {
 
 void RecordedProcess::poll(Clock::time_point now) {
   if (ended_) return;
-  // A dead process's last kernel must not go on being timed.
+  // Check more often while a kernel runs, so that we stop timing it soon after its process dies.
   if (now - last_seen_alive_ > (kernel_timer_.longest_unfinished_ms() > 0 ? 25ms : 1000ms)) {
     check_for_end();
     last_seen_alive_ = now;

@@ -11,7 +11,7 @@ namespace gpudoctor::supervisor {
 /// One process's channel, mapped read-only. The process can write anything there, at any time.
 class RecordedProcess {
  public:
-  /// Null unless the memory is a channel of our version that can never shrink.
+  /// Returns null unless the memory is a channel of our version that is sealed against shrinking.
   static std::unique_ptr<RecordedProcess> open(const Descriptor& memory);
 
   explicit RecordedProcess(const channel::Channel* channel)
@@ -21,14 +21,14 @@ class RecordedProcess {
   ~RecordedProcess();
 
   void poll(Clock::time_point now);
-  /// Finds out now whether it has exited, or become another program.
+  /// Checks now whether the process has exited or called exec.
   void check_for_end();
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   [[nodiscard]] bool ended() const { return ended_; }
   [[nodiscard]] const channel::Channel& channel() const { return *channel_; }
   [[nodiscard]] const KernelTimer& kernel_timer() const { return kernel_timer_; }
-  /// How long its most overdue launch has run, unless it has ended or faulted.
+  /// How long its longest unfinished launch has run. Returns 0 after an exit or a fault.
   [[nodiscard]] double stuck_ms() const;
 
  private:

@@ -23,7 +23,7 @@ bool outputs_are_one_file() {
   struct stat out{};
   struct stat error{};
   if (fstat(STDOUT_FILENO, &out) != 0 || fstat(STDERR_FILENO, &error) != 0) return false;
-  // Order means nothing to /dev/null, and relaying would only slow the program.
+  // Output to /dev/null has no order to keep, and relaying it would only slow the program.
   const bool discarded = S_ISCHR(out.st_mode) && isatty(STDOUT_FILENO) == 0;
   return out.st_dev == error.st_dev && out.st_ino == error.st_ino && !discarded;
 }
@@ -49,15 +49,15 @@ void follow_window_size(int /*signal*/) {
   if (ioctl(destination, TIOCGWINSZ, &size) == 0) ioctl(source, TIOCSWINSZ, &size);
 }
 
-/// False once the program's last writer, or whoever reads our output, has gone.
+/// Copies one block. Returns false once the last writer or the reader of our output has gone.
 bool pass_on(pollfd& supervisor) {
   static std::array<char, 65536> block;
   const ssize_t size = TEMP_FAILURE_RETRY(read(source, block.data(), block.size()));
   if (size <= 0) return false;
-  // On a full disk the text is lost, as it would have been; ending here would add a SIGPIPE.
+  // Keep running on a full disk, because exiting would give the program a SIGPIPE.
   if (!write_all(destination, {block.data(), static_cast<std::size_t>(size)}) && errno == EPIPE)
     return false;
-  // A supervisor that is stopped must not stop the program: the send has a time limit.
+  // The send has a time limit, so that a stopped supervisor cannot block the program.
   if (supervisor.fd >= 0 && send(copy, block.data(), size, MSG_NOSIGNAL) < 0 && errno != EINTR)
     supervisor.events = 0;
   return true;
@@ -65,7 +65,7 @@ bool pass_on(pollfd& supervisor) {
 
 [[noreturn]] void relay() {
   prctl(PR_SET_NAME, "gpudoctor-relay");
-  // Ctrl-C is for the program, whose last words must still arrive.
+  // Block signals such as Ctrl-C, so that the program's last output is still passed on.
   sigset_t blocked;
   sigfillset(&blocked);
   sigdelset(&blocked, SIGWINCH);
@@ -78,7 +78,7 @@ bool pass_on(pollfd& supervisor) {
     if (poll(both.data(), both.size(), -1) < 0) continue;
     if (program.revents != 0 && !pass_on(supervisor)) _exit(0);
     if (supervisor.revents == 0 && supervisor.events != 0) continue;
-    // A child that the program left behind may write for ever.
+    // Limit the final copy, because a child that outlives the program may write for ever.
     constexpr int most_blocks = 64;
     for (int left = most_blocks; left > 0 && poll(&program, 1, 0) > 0; --left) {
       if (!pass_on(supervisor)) _exit(0);

@@ -4,18 +4,18 @@
 
 namespace gpudoctor::supervisor {
 
-/// A process between a program and our standard error, which sends us a copy. It ends with the
-/// program's last writer, not with us, so a killed supervisor costs the program nothing.
+/// A process that copies a program's output to our standard error, and sends us a copy. It runs
+/// until the last writer closes the output, so the program is unharmed if the supervisor is killed.
 class Relay {
  public:
   Relay();
 
-  /// What the program writes its errors to: a terminal where ours is one, else a pipe.
+  /// The program's standard error. It is a terminal if ours is one, and otherwise a pipe.
   [[nodiscard]] int error_output() const { return program_end_.get(); }
-  /// The same where both outputs go to one place, which keeps their order; else -1.
+  /// The same descriptor if both our outputs go to one place, which keeps their order; else -1.
   [[nodiscard]] int standard_output() const { return carries_both_ ? program_end_.get() : -1; }
 
-  /// Once the program has been started: lets go of its end, and gives the copy to read.
+  /// Call after starting the program. Closes the program's end, and returns the copy to read.
   Descriptor take_copy();
 
   /// Makes the relay pass on all that has been written, and then close the copy.

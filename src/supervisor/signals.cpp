@@ -20,7 +20,7 @@ bool SignalForwarder::forward_to(pid_t program) {
     const auto number = static_cast<int>(signal.ssi_signo);
     const auto sender = static_cast<pid_t>(signal.ssi_pid);
     terminate = terminate || number == SIGTERM;
-    // The terminal signals the whole group, so the program has that one already.
+    // A terminal signals the whole group, so the program has already received its signals.
     const bool from_a_process = signal.ssi_code <= SI_USER;
     if (from_a_process && sender != program && sender != getpid()) kill(program, number);
   }

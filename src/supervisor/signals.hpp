@@ -6,8 +6,8 @@
 
 namespace gpudoctor::supervisor {
 
-/// Keeps the supervisor alive through the signals that are meant for a watched program. They stay
-/// blocked afterwards, so that a second Ctrl-C cannot cost the report.
+/// Blocks the signals that are meant for a watched program, so that they do not end the supervisor.
+/// They stay blocked afterwards, so that a second Ctrl-C cannot interrupt the report.
 class SignalForwarder {
  public:
   SignalForwarder();
@@ -17,7 +17,7 @@ class SignalForwarder {
   /// Readable when a signal has come, or a child has ended.
   [[nodiscard]] int descriptor() const { return pending_.get(); }
 
-  /// Passes on what another process sent. True if there was a request to terminate.
+  /// Forwards the signals that another process sent. Returns true if one of them was SIGTERM.
   bool forward_to(pid_t program);
 
  private:

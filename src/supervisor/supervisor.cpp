@@ -21,14 +21,14 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int poll_ms = 5;
-/// A job may start short-lived workers for days.
+/// Limits our memory, because a job may start short-lived workers for days.
 constexpr std::size_t most_ended_processes = 2048;
 
 double ms_between(Clock::time_point from, Clock::time_point to) {
   return std::chrono::duration<double, std::milli>(to - from).count();
 }
 
-/// Ours goes last, so that the user's entries keep their place.
+/// Adds our entry last, so that the user's entries keep their priority.
 std::string appended(const char* variable, const std::string& entry) {
   const char* existing = std::getenv(variable);
   return existing != nullptr && *existing != 0 ? fmt::format("{}:{}", existing, entry) : entry;
@@ -157,7 +157,7 @@ class Supervisor::State {
     output_ = std::move(pipe.read_end);
   }
 
-  /// False if nothing came in that time.
+  /// Returns false if no output arrived within the timeout.
   bool read_output(int timeout_ms) {
     std::array<pollfd, 2> sources{
         {{.fd = output_.get(), .events = POLLIN},
@@ -175,7 +175,8 @@ class Supervisor::State {
 
   void drain_output() {
     if (options_.watched) Relay::request_end(output_);
-    // The relay may be waiting for a pager. Our own program's pipe is only held by a stray child.
+    // Wait for the relay without a limit, because a pager may be blocking it. Do not wait for an
+    // owned program's pipe, because only a stray child can still hold it open.
     while (output_ && read_output(options_.watched ? -1 : 0)) {
     }
   }

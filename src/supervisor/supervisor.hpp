@@ -16,19 +16,20 @@ namespace gpudoctor::supervisor {
 struct RunOptions {
   std::vector<std::string> command;
   std::map<std::string, std::string> environment;
-  std::string folder;  ///< to start in; empty keeps ours
+  std::string folder;  ///< the working directory; empty keeps ours
 
-  /// A watched program keeps our input, outputs and signals, and outlives us. Any other is ours:
-  /// its output is only read, it may report observations, and it dies with us.
+  /// A watched program shares our input, outputs and signals, and can outlive us. Any other program
+  /// is owned: we read its output without showing it, it may report observations, and it is killed
+  /// when we end.
   bool watched = false;
   bool capture = true;  ///< read a watched program's error output
   std::function<void(std::string_view)> on_output;
 
-  std::uint64_t guard_alignment = 0;  ///< 0 is no guard pages
+  std::uint64_t guard_alignment = 0;  ///< 0 turns guard pages off
   std::optional<std::uint64_t> padded_allocation;
   bool pinpoint = false;
   std::optional<Budget> budget;
-  std::uint64_t context_bytes = 0;  ///< what a context costs a simulated budget
+  std::uint64_t context_bytes = 0;  ///< what each context counts in a simulated budget
   std::optional<Device> profile;    ///< launches past its limits are refused
   std::optional<double> hang_after_ms;
   std::optional<double> deadline_ms;
@@ -37,7 +38,7 @@ struct RunOptions {
 enum class Wakeup {
   tick,         ///< a tenth of a second has passed
   hang,         ///< a launch has just passed hang_after_ms
-  terminating,  ///< we were asked to, and have passed that on
+  terminating,  ///< SIGTERM has arrived, for us and the program
   ended,
 };
 
@@ -50,7 +51,7 @@ class Supervisor {
 
   Wakeup wait();
 
-  /// All that is known so far.
+  /// Returns the evidence collected so far.
   Evidence evidence();
 
  private:

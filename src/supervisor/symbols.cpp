@@ -38,7 +38,7 @@ std::string symbol_at(Dwfl_Module* module, Dwarf_Addr address) {
   return demangle(std::string(name, std::strcspn(name, ".")));
 }
 
-/// Not every compiler writes the address index, so each unit is asked.
+/// Searches every unit, because not every compiler writes the address index.
 std::optional<Dwarf_Die> unit_at(Dwarf* dwarf, Dwarf_Addr address) {
   Dwarf_Die die{};
   for (Dwarf_CU* unit = nullptr;
@@ -48,8 +48,8 @@ std::optional<Dwarf_Die> unit_at(Dwarf* dwarf, Dwarf_Addr address) {
   return {};
 }
 
-/// Adds the scopes around the address, innermost first. dwarf_getscopes would miss a lambda's,
-/// which lies inside a function that does not hold its code.
+/// Adds the scopes that contain the address, innermost first. dwarf_getscopes would miss a lambda,
+/// because its scope is nested in a function whose address range does not contain it.
 bool find_scopes(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& scopes,
                  int depth = 0) {
   constexpr int deepest = 256;

@@ -20,8 +20,8 @@ struct SourceFrame {
 /// Reads names and lines from executables and libraries on disk. It never uses the network.
 class Symbols {
  public:
-  /// What made the call that returns to this offset: the innermost inlined function first.
-  /// Never empty, though all may be unknown.
+  /// Returns the source frames of the call that returns to this offset, innermost inlined function
+  /// first. There is always one frame, though its fields may be empty.
   const std::vector<SourceFrame>& frames_at(const std::string& module, std::uint64_t return_offset);
 
  private:

@@ -18,7 +18,8 @@ void queue_batch(Copy copy) {
   for (int i = 0; i < copies_per_batch; ++i) copy();
 }
 
-/// The best of several batches: clocks and the link take a moment to leave their idle state.
+/// Returns the best of several batches, because clocks and the link take a moment to leave their
+/// idle state.
 template <typename Copy>
 double best_gb_per_s(const CudaCalls& cuda, std::uint64_t bytes_per_copy, Copy copy) {
   constexpr int fewest_batches = 3;

@@ -5,8 +5,8 @@
 
 namespace gpudoctor::worker {
 
-/// Tells the parent the device's Bandwidth and, given NVML, its GpuCondition under that load.
-/// It says nothing where too little memory is free. Needs a current context.
+/// Sends the device's Bandwidth to the parent. With NVML, it also sends the GpuCondition under that
+/// load. It sends nothing if too little memory is free. Needs a current context.
 void report_bandwidth(const CudaCalls& cuda, const NvmlReader* nvml);
 
 }  // namespace gpudoctor::worker

@@ -44,7 +44,7 @@ Context::Context(const CudaCalls& cuda) : cuda_(cuda) {
   cuda.require(cuda.api.create_context, &handle_, 0U, cuda.handle());
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): only for want of memory, which ends the worker
+// NOLINTNEXTLINE(bugprone-exception-escape): it throws only when out of memory, which is fatal
 Context::~Context() { cuda_.attempt(cuda_.api.destroy_context, handle_); }
 
 }  // namespace gpudoctor::worker

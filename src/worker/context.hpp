@@ -19,7 +19,7 @@ class CudaError : public std::runtime_error {
   Failure failure_;
 };
 
-/// Calls into the driver for one device, or for none, each announced to the parent.
+/// Makes driver calls, for one device if `device` is set, and announces each to the parent.
 struct CudaCalls {
   const Parent& parent;
   const driver::Cuda& api;
@@ -39,7 +39,7 @@ struct CudaCalls {
     if (code != CUDA_SUCCESS) throw CudaError(function.name(), code, api.error_name(code));
   }
 
-  /// Does the work, and tells the parent of the call that stopped it, if any.
+  /// Runs `work`. If a CUDA call in it fails, sends that failure to the parent.
   template <typename Work>
   void report_failure_of(Work work) const {
     try {
@@ -50,14 +50,14 @@ struct CudaCalls {
   }
 
   [[nodiscard]] CUdevice handle() const;
-  /// 0 where the driver does not know the attribute.
+  /// Returns 0 if the driver does not know the attribute.
   [[nodiscard]] int attribute(CUdevice_attribute which) const;
   [[nodiscard]] std::string uuid() const;
   /// Needs a current context.
   [[nodiscard]] std::uint64_t free_bytes() const;
 };
 
-/// A context, current on this thread while it lives. It takes its allocations with it.
+/// Owns a context, which is current on this thread. Destroying it frees its allocations.
 class Context {
  public:
   explicit Context(const CudaCalls& cuda);

@@ -97,8 +97,8 @@ void try_device(const CudaCalls& cuda, const Request& request, const NvmlReader*
   }
   if (request.bench) {
     // Devices may share a link to the host, so they are measured one at a time.
-    static std::mutex turn;
-    const std::scoped_lock lock(turn);
+    static std::mutex one_at_a_time;
+    const std::scoped_lock lock(one_at_a_time);
     report_bandwidth(cuda, nvml);
   }
 }

@@ -24,7 +24,7 @@ class HeldMemory {
     if (!context_) context_.emplace(cuda_);
     const std::uint64_t free = settle_at(wanted);
     if (blocks_.empty() && free < wanted) {
-      if (const auto all = give_up_context(wanted)) return {.free_bytes = *all};
+      if (const auto all = release_context(wanted)) return {.free_bytes = *all};
     }
     return {.free_bytes = free, .held_bytes = held_bytes_};
   }
@@ -35,13 +35,14 @@ class HeldMemory {
     std::uint64_t bytes = 0;
   };
 
-  /// The memory of a process that has just ended comes back late, so the figure has to stay put.
+  /// Adjusts until the free memory stops changing, because the driver frees the memory of an ended
+  /// process with a delay.
   std::uint64_t settle_at(std::uint64_t wanted) {
     constexpr auto quiet_time = 60ms;
-    const auto give_up = Clock::now() + 2s;
+    const auto deadline = Clock::now() + 2s;
     std::uint64_t free = adjust(wanted);
     auto changed = Clock::now();
-    while (Clock::now() < std::min(changed + quiet_time, give_up)) {
+    while (Clock::now() < std::min(changed + quiet_time, deadline)) {
       std::this_thread::sleep_for(10ms);
       if (cuda_.free_bytes() == free) continue;
       free = adjust(wanted);
@@ -56,7 +57,7 @@ class HeldMemory {
 
     std::uint64_t largest = gib;
     for (; free >= wanted && free - wanted >= page && largest >= page; free = cuda_.free_bytes()) {
-      // A block costs page tables too, so the last few pages are taken singly.
+      // A block also uses memory for page tables, so we allocate the last few pages one by one.
       const std::uint64_t pages = (free - wanted) / page;
       const std::uint64_t bytes = std::min(largest, (pages > 4 ? pages - 4 : 1) * page);
       if (!take_block(bytes)) largest = bytes / 2 / page * page;
@@ -83,9 +84,10 @@ class HeldMemory {
     blocks_.pop_back();
   }
 
-  /// Even our context is memory that the caller wanted free. Returns what is free without it. The
-  /// context stays where only CUDA can tell that figure, or where it would exceed the one wanted.
-  std::optional<std::uint64_t> give_up_context(std::uint64_t wanted) {
+  /// Destroys our context, because it also uses memory that the caller wants free. Returns the free
+  /// memory without it. Keeps the context if NVML cannot measure the free memory, or if more than
+  /// `wanted` would be free.
+  std::optional<std::uint64_t> release_context(std::uint64_t wanted) {
     if (!nvml_) nvml_.emplace(cuda_.parent);
     const auto gpu = nvml_->find(cuda_.uuid());
     if (!gpu) return {};

@@ -80,8 +80,8 @@ std::optional<NvmlReader::Gpu> NvmlReader::find(const std::string& uuid) const {
 GpuUse NvmlReader::use(const Gpu& gpu) const {
   GpuUse use{.uuid = gpu.uuid};
   read_memory(gpu, use);
-  read_tenants(gpu, api_.compute_processes, use);
-  read_tenants(gpu, api_.graphics_processes, use);
+  read_processes(gpu, api_.compute_processes, use);
+  read_processes(gpu, api_.graphics_processes, use);
   if (const auto display = query<nvmlEnableState_t>(api_.display_active, gpu.handle)) {
     use.drives_display = *display == NVML_FEATURE_ENABLED;
   }
@@ -101,13 +101,13 @@ void NvmlReader::read_memory(const Gpu& gpu, GpuUse& use) const {
   }
 }
 
-void NvmlReader::read_tenants(const Gpu& gpu, const driver::Nvml::ProcessList& list,
-                              GpuUse& use) const {
+void NvmlReader::read_processes(const Gpu& gpu, const driver::Nvml::ProcessList& list,
+                                GpuUse& use) const {
   std::vector<nvmlProcessInfo_v2_t> processes;
   unsigned count = 32;
   nvmlReturn_t code = NVML_ERROR_INSUFFICIENT_SIZE;
   for (int round = 0; round < 3 && code == NVML_ERROR_INSUFFICIENT_SIZE; ++round) {
-    count *= 2;  // room for those that start between two calls
+    count *= 2;  // leaves room for processes that start between two calls
     processes.resize(count);
     code = call(list, gpu.handle, &count, processes.data());
   }
@@ -193,12 +193,13 @@ void NvmlReader::read_memory_errors(const Gpu& gpu, GpuCondition& condition) con
 void NvmlReader::read_clocks(const Gpu& gpu, GpuCondition& condition) const {
   auto bits = query<unsigned long long>(api_.clock_reasons, gpu.handle);
   if (!bits) return;
-  // The hardware bit is also set for a moment whenever clocks change, as they do for our context.
+  // The driver also sets the hardware bit briefly when clocks change, and creating our context
+  // changes them.
   for (int round = 0; round < 3 && (*bits & hardware_slowdown_bit) != 0; ++round) {
     std::this_thread::sleep_for(20ms);
     *bits &= query<unsigned long long>(api_.clock_reasons, gpu.handle).value_or(*bits);
   }
-  // Laptops report this one while they rest.
+  // Laptops report software thermal slowdown while they are idle.
   if ((*bits & idle_bit) != 0) *bits &= ~software_thermal_bit;
   condition.clocks_known = true;
   for (const auto& reason : clock_reasons) {

@@ -10,7 +10,7 @@
 
 namespace gpudoctor::worker {
 
-/// Asks NVML about GPUs. What it refuses or does not support is left unknown.
+/// Queries NVML about GPUs. A value stays unset if NVML refuses or does not support the query.
 class NvmlReader {
  public:
   struct Gpu {
@@ -34,7 +34,7 @@ class NvmlReader {
     return parent_.announce(function.name(), {}, [&] { return function(arguments...); });
   }
 
-  /// For the functions whose last parameter is their one result.
+  /// Calls an NVML function that returns one value through its last parameter.
   template <typename Value, typename Function, typename... Arguments>
   std::optional<Value> query(const Function& function, Arguments... arguments) const {
     Value value{};
@@ -44,7 +44,7 @@ class NvmlReader {
 
   void list_gpus();
   void read_memory(const Gpu& gpu, GpuUse& use) const;
-  void read_tenants(const Gpu& gpu, const driver::Nvml::ProcessList& list, GpuUse& use) const;
+  void read_processes(const Gpu& gpu, const driver::Nvml::ProcessList& list, GpuUse& use) const;
   void read_mig(const Gpu& gpu, GpuUse& use) const;
   void read_memory_errors(const Gpu& gpu, GpuCondition& condition) const;
   void read_clocks(const Gpu& gpu, GpuCondition& condition) const;

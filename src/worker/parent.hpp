@@ -11,18 +11,18 @@ namespace gpudoctor::worker {
 
 using Clock = std::chrono::steady_clock;
 
-/// The process that started the worker. Any thread may tell it things.
+/// The connection to the process that started the worker. Any thread may send messages.
 class Parent {
  public:
-  /// Takes over standard output, so that what a library prints cannot come between the messages.
+  /// Takes over standard output, so that text from a library cannot mix with the messages.
   Parent();
 
   void tell(const Message& message) const;
   void end_stage() const { tell({.stage_done = true}); }
-  /// Waits for one. Nothing once the parent has gone.
+  /// Waits for the next request. Returns nothing once the parent has closed the connection.
   [[nodiscard]] std::optional<Request> next_request() const;
 
-  /// Does the work between two messages, so that the parent can name it if it never returns.
+  /// Sends a message before and after `work`, so that the parent can name a call that hangs.
   template <typename Work>
   auto announce(const std::string& name, std::optional<int> device, Work work) const {
     tell({.call = Call{name, device}});

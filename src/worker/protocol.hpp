@@ -8,10 +8,10 @@
 
 #include "model/evidence.hpp"
 
-// The worker reads a Request a line and writes a Message a line, as JSON. Its jobs go in stages:
-//   cuda  starts CUDA and describes the devices; then tries those of one Request
-//   nvml  says who uses each GPU; then, after one Request, the condition of each
-//   hold  answers each Request with the memory that it left free
+// The worker reads one Request per line and writes one Message per line, as JSON. Its jobs are:
+//   cuda  starts CUDA and describes the devices, then tests the devices that one Request names
+//   nvml  lists the processes on each GPU, then sends each GPU's condition after one Request
+//   hold  allocates memory as each Request asks, and answers with how much is left free
 
 namespace gpudoctor::worker {
 
@@ -35,10 +35,10 @@ struct FailedCall {
 };
 
 struct CudaLibrary {
-  std::string path;       ///< empty where it did not load
-  std::string real_path;  ///< with links resolved, which gives the version
+  std::string path;       ///< empty if the library did not load
+  std::string real_path;  ///< with links resolved; its name holds the version
   std::string error;
-  int cuda_version = 0;  ///< 13000 for 13.0; 0 where it does not say
+  int cuda_version = 0;  ///< 13000 for 13.0; 0 if unknown
 };
 
 struct CudaDevice {
@@ -47,7 +47,7 @@ struct CudaDevice {
   std::optional<double> memory_peak_gb_per_s;
 };
 
-/// A context and the checked kernel on one device.
+/// The result of creating a context and running the test kernel on one device.
 struct SelfTest {
   int device = 0;
   std::uint64_t free_bytes = 0;
@@ -88,8 +88,8 @@ struct GpuCondition {
   bool remap_pending = false;
   bool remap_failed = false;
   bool clocks_known = false;
-  std::vector<std::string> slowdowns;     ///< reasons for low clocks that mean trouble
-  std::vector<std::string> clock_limits;  ///< those that are part of normal running
+  std::vector<std::string> slowdowns;     ///< reasons for low clocks that indicate a problem
+  std::vector<std::string> clock_limits;  ///< reasons for low clocks that are normal
   PcieLink link;
 };
 
@@ -122,7 +122,7 @@ struct Message {
   std::optional<bool> stage_done;
 };
 
-/// One line, with its end.
+/// Returns one line, including the newline.
 std::string encode(const Request& request);
 std::string encode(const Message& message);
 

@@ -74,7 +74,7 @@ SelfTest run_self_test(const CudaCalls& cuda) {
   const std::size_t bytes = count * sizeof(std::uint32_t);
   CUdeviceptr out = 0;
   cuda.require(cuda.api.allocate, &out, bytes);
-  // The memory may still hold the right answer from an earlier probe.
+  // Clear the buffer, because it may still hold the right answer from an earlier probe.
   cuda.require(cuda.api.queue_upload, out, values.data(), bytes, nullptr);
   std::array<void*, 2> arguments{&out, &count};
   cuda.require(cuda.api.launch, kernel, blocks, 1U, 1U, threads_per_block, 1U, 1U, 0U, nullptr,
@@ -87,8 +87,8 @@ SelfTest run_self_test(const CudaCalls& cuda) {
 }
 
 std::optional<std::uint64_t> measure_context(const CudaCalls& cuda) {
-  // Free memory is the whole device's. When destroying a context gives back just what creating it
-  // took, no other process came between; failing that, the median is the best there is.
+  // Other processes also change the device's free memory. If destroying a context frees exactly
+  // what creating it took, none of them interfered. If that never happens, we use the median.
   constexpr int most_rounds = 5;
   std::vector<std::uint64_t> costs;
   try {

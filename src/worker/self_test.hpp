@@ -12,7 +12,7 @@ namespace gpudoctor::worker {
 /// Runs a kernel and checks every element that it wrote.
 SelfTest run_self_test(const CudaCalls& cuda);
 
-/// What one more context takes. Nothing where there is no room for one.
+/// Returns the bytes that one more context uses, or nothing if there is no room for one.
 std::optional<std::uint64_t> measure_context(const CudaCalls& cuda);
 
 }  // namespace gpudoctor::worker

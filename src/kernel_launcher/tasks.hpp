@@ -16,7 +16,7 @@ struct Stop : std::runtime_error {
 /// Needs NVRTC, and no GPU.
 void compile(const single_kernel::CompileTask& task);
 
-/// Reports what it sees as observations.
+/// Runs the kernel, and reports its time and results as observations.
 void launch(const single_kernel::LaunchTask& task);
 
 }  // namespace gpudoctor::kernel_launcher
