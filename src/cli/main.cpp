@@ -14,7 +14,7 @@ int main(int count, char** arguments) {
   std::signal(SIGCHLD, SIG_DFL);
   // A closed standard descriptor would be taken by the first file that we open.
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
-    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR | O_CLOEXEC);
   }
   try {
     return gpudoctor::cli::dispatch(count, arguments);

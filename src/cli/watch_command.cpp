@@ -77,7 +77,7 @@ void follow(runner::Run& run, const CommonArguments& common, const WatchArgument
       if (wakeup == Wakeup::hang) {
         Report report = report_of(recording, common, options);
         report.outcome.caveats.emplace_back("The program is still running, and is left so.");
-        publish(common, report, stderr);
+        run.print_uncaptured([&] { publish(common, report, stderr); });
       }
       saved = Clock::now();
       save_recording(common, recording);

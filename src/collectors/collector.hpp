@@ -11,6 +11,7 @@ namespace gpudoctor::collectors {
 /// What collectors keep while a program runs.
 struct RunState {
   logs::Reader output;
+  bool output_is_shared = false;  ///< `output` may hold another job's lines
 };
 
 /// A source of evidence beside the recorder.

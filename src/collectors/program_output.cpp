@@ -45,12 +45,21 @@ void listen(supervisor::RunOptions& options, RunState& state) {
     state.output.feed(bytes);
     if (also) also(bytes);
   };
+  options.on_shared_output = [&state] { state.output_is_shared = true; };
 }
 
 void add_output(const RunState& state, Evidence& evidence) {
   // A program that never touched CUDA and passed was only printing, as `cat old.log` does.
-  if (!evidence.processes.empty() || !evidence.succeeded())
-    add_program_output(evidence, state.output.processes());
+  if (evidence.processes.empty() && evidence.succeeded()) return;
+  std::vector<Process> printed = state.output.processes();
+  if (state.output_is_shared && !printed.empty()) {
+    const bool failed = evidence.exit && !evidence.exit->succeeded();
+    evidence.caveats.push_back(
+        std::string("Another process writes to the same output file, so ") +
+        (failed ? "a quoted line may be from that process." : "the errors in it were ignored."));
+    if (!failed) return;
+  }
+  add_program_output(evidence, std::move(printed));
 }
 
 }  // namespace

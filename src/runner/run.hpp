@@ -13,6 +13,7 @@ class Run {
   supervisor::Wakeup wait() { return supervisor_.wait(); }
   /// All that is known so far.
   Evidence evidence();
+  void print_uncaptured(const std::function<void()>& print) { supervisor_.print_uncaptured(print); }
 
  private:
   collectors::RunState state_;

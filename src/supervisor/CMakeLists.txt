@@ -1,6 +1,7 @@
 gpudoctor_library(supervisor
-  SOURCES call_site.cpp caveats.cpp child.cpp descriptor.cpp executable.cpp listener.cpp observations.cpp
-          recorded_process.cpp relay.cpp signals.cpp kernel_timer.cpp supervisor.cpp symbols.cpp
-          translation.cpp
+  SOURCES call_site.cpp caveats.cpp child.cpp descriptor.cpp executable.cpp
+          kernel_timer.cpp listener.cpp observations.cpp output_capture.cpp output_file_reader.cpp
+          process_table.cpp recorded_process.cpp relay.cpp signals.cpp
+          supervisor.cpp symbols.cpp terminal_mirror.cpp translation.cpp
   PUBLIC gpudoctor_model
   PRIVATE gpudoctor_channel PkgConfig::libdw)

@@ -41,13 +41,17 @@ std::vector<char*> pointers(std::vector<std::string>& strings) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
+    // main() puts /dev/null on a closed standard descriptor. Only a watched program finds it
+    // closed.
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) fcntl(fd, F_SETFD, 0);
   }
   if (options.signal_mask) sigprocmask(SIG_SETMASK, &*options.signal_mask, nullptr);
   if (options.input >= 0) dup2(options.input, STDIN_FILENO);
   if (options.output >= 0) dup2(options.output, STDOUT_FILENO);
   if (options.error >= 0) dup2(options.error, STDERR_FILENO);
+  const char* file = options.executable.empty() ? arguments[0] : options.executable.c_str();
   if (options.folder.empty() || chdir(options.folder.c_str()) == 0)
-    execvpe(arguments[0], arguments, environment);
+    execvpe(file, arguments, environment);
   const int error = errno;
   write_all(error_report, {reinterpret_cast<const char*>(&error), sizeof error});
   _exit(127);
@@ -90,6 +94,13 @@ std::optional<ProgramExit> Child::poll() {
   exit_ = info.si_code == CLD_EXITED ? ProgramExit{.code = info.si_status}
                                      : ProgramExit{.signal = info.si_status};
   return exit_;
+}
+
+std::optional<int> Child::stopped_by() const {
+  siginfo_t info{};
+  if (exit_ || waitid(P_PID, pid_, &info, WSTOPPED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0)
+    return {};
+  return info.si_status;
 }
 
 std::optional<ProgramExit> Child::wait_until(Clock::time_point deadline) {

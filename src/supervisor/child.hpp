@@ -25,7 +25,8 @@ struct ChildOptions {
   /// program is not owned: it stays in our group and can outlive us.
   bool owned = true;
   std::optional<sigset_t> signal_mask;
-  std::string folder;  ///< the working directory; empty keeps ours
+  std::string folder;      ///< the working directory; empty keeps ours
+  std::string executable;  ///< the file to run; empty looks up the command's first word
 };
 
 class Child {
@@ -39,6 +40,8 @@ class Child {
   [[nodiscard]] pid_t pid() const { return pid_; }
   /// Returns the exit status, or nothing while the child runs. Does not wait.
   std::optional<ProgramExit> poll();
+  /// Returns the signal that stopped the child, for as long as it is stopped.
+  [[nodiscard]] std::optional<int> stopped_by() const;
   std::optional<ProgramExit> wait_until(Clock::time_point deadline);
   /// Kills an owned child and its group. Gives up after a short wait, because a child can be stuck
   /// inside the driver.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <array>
 
@@ -13,6 +14,18 @@ Pipe make_pipe() {
     throw std::system_error(errno, std::generic_category(), "pipe");
   }
   return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+std::pair<Descriptor, Descriptor> make_socket_pair(int type) {
+  std::array ends{-1, -1};
+  if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw std::system_error(errno, std::generic_category(), "socketpair");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+bool has_input(int fd) {
+  pollfd readable{.fd = fd, .events = POLLIN};
+  return TEMP_FAILURE_RETRY(poll(&readable, 1, 0)) > 0;
 }
 
 bool write_all(int fd, std::string_view bytes) {

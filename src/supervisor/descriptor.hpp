@@ -43,6 +43,10 @@ struct Pipe {
 };
 
 Pipe make_pipe();
+std::pair<Descriptor, Descriptor> make_socket_pair(int type);
+
+/// Returns whether a read would return at once, with data or with the end of the input.
+bool has_input(int fd);
 
 /// Returns false if a write fails. Waits if the descriptor is non-blocking and full.
 bool write_all(int fd, std::string_view bytes);

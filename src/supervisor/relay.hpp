@@ -10,21 +10,25 @@ class Relay {
  public:
   Relay();
 
-  /// The program's standard error. It is a terminal if ours is one, and otherwise a pipe.
-  [[nodiscard]] int error_output() const { return program_end_.get(); }
-  /// The same descriptor if both our outputs go to one place, which keeps their order; else -1.
-  [[nodiscard]] int standard_output() const { return carries_both_ ? program_end_.get() : -1; }
+  /// Returns what the program writes to. It is a pseudo-terminal if our standard error is a
+  /// terminal, and otherwise a pipe.
+  Descriptor take_program_end() { return std::move(program_end_); }
+  [[nodiscard]] bool is_terminal() const { return is_terminal_; }
+  Descriptor take_copy() { return std::move(copy_); }
 
-  /// Call after starting the program. Closes the program's end, and returns the copy to read.
-  Descriptor take_copy();
-
-  /// Makes the relay pass on all that has been written, and then close the copy.
-  static void request_end(const Descriptor& copy_end);
+  /// Asks the relay to pass on all output, terminal settings and sizes so far.
+  void request_flush();
+  /// Whether the relay has answered every request, or has ended. Does not wait.
+  bool has_flushed();
+  /// Readable when the relay has answered.
+  [[nodiscard]] int descriptor() const { return control_.get(); }
 
  private:
-  bool carries_both_;
+  bool is_terminal_ = false;
   Descriptor program_end_;
   Descriptor copy_;
+  Descriptor control_;
+  int unanswered_requests_ = 0;
 };
 
 }  // namespace gpudoctor::supervisor

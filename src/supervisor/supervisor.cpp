@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <poll.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -11,7 +10,7 @@
 #include "supervisor/installation.hpp"
 #include "supervisor/listener.hpp"
 #include "supervisor/observations.hpp"
-#include "supervisor/relay.hpp"
+#include "supervisor/output_capture.hpp"
 #include "supervisor/signals.hpp"
 #include "supervisor/translation.hpp"
 
@@ -79,7 +78,9 @@ channel::Settings settings_for(const RunOptions& run, std::uint64_t socket) {
 class Supervisor::State {
  public:
   explicit State(RunOptions run)
-      : options_(std::move(run)), settings_(settings_for(options_, listener_.name())) {
+      : options_(std::move(run)),
+        settings_(settings_for(options_, listener_.name())),
+        output_(options_.on_output, options_.on_shared_output) {
     ChildOptions options{.command = options_.command,
                          .environment = options_.environment,
                          .owned = !options_.watched,
@@ -93,16 +94,18 @@ class Supervisor::State {
 
   Wakeup wait() {
     for (const auto tick = Clock::now() + 100ms; !exit_ && Clock::now() < tick;) {
-      read_output(poll_ms);
+      output_.read(poll_ms, signals_ ? signals_->descriptor() : -1);
       if (signals_ && signals_->forward_to(child_->pid())) return Wakeup::terminating;
       check_child();
       follow_processes();
       if (!exit_ && has_new_hang()) return Wakeup::hang;
     }
     if (!exit_) return Wakeup::tick;
-    drain_output();
+    output_.finish();
     return Wakeup::ended;
   }
+
+  void print_uncaptured(const std::function<void()>& print) { output_.ignore_during(print); }
 
   Evidence evidence() {
     Evidence evidence{.devices = devices_,
@@ -137,48 +140,19 @@ class Supervisor::State {
 
  private:
   void start_watched(ChildOptions& options) {
+    if (options_.capture) output_.share_ours(options);
     options.signal_mask = signals_.emplace().original_mask();
-    std::optional<Relay> relay;
-    if (options_.capture) {
-      options.output = relay.emplace().standard_output();
-      options.error = relay->error_output();
-    }
     child_.emplace(options);
-    if (relay) output_ = relay->take_copy();
+    output_.close_program_end();
   }
 
   void start_owned(ChildOptions& options) {
     const auto nothing = Descriptor::checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "open");
-    Pipe pipe = make_pipe();
     options.input = nothing.get();
-    options.output = options.error = pipe.write_end.get();
     options.environment[ObservationFile::variable] = observations_.emplace().path();
+    output_.take_over(options);
     child_.emplace(options);
-    output_ = std::move(pipe.read_end);
-  }
-
-  /// Returns false if no output arrived within the timeout.
-  bool read_output(int timeout_ms) {
-    std::array<pollfd, 2> sources{
-        {{.fd = output_.get(), .events = POLLIN},
-         {.fd = signals_ && !exit_ ? signals_->descriptor() : -1, .events = POLLIN}}};
-    if (poll(sources.data(), sources.size(), timeout_ms) <= 0 || sources[0].revents == 0)
-      return false;
-    const ssize_t size = read(output_.get(), block_.data(), block_.size());
-    if (size <= 0) {
-      output_.close();
-    } else if (options_.on_output) {
-      options_.on_output({block_.data(), static_cast<std::size_t>(size)});
-    }
-    return true;
-  }
-
-  void drain_output() {
-    if (options_.watched) Relay::request_end(output_);
-    // Wait for the relay without a limit, because a pager may be blocking it. Do not wait for an
-    // owned program's pipe, because only a stray child can still hold it open.
-    while (output_ && read_output(options_.watched ? -1 : 0)) {
-    }
+    output_.close_program_end();
   }
 
   void check_child() {
@@ -248,8 +222,7 @@ class Supervisor::State {
   std::optional<SignalForwarder> signals_;
   std::optional<ObservationFile> observations_;
   std::optional<Child> child_;
-  Descriptor output_;
-  std::array<char, 65536> block_{};
+  OutputCapture output_;
   Clock::time_point started_ = Clock::now();
   Clock::time_point ended_at_;
   std::optional<ProgramExit> exit_;
@@ -264,5 +237,8 @@ Supervisor::Supervisor(RunOptions run) : state_(std::make_unique<State>(std::mov
 Supervisor::~Supervisor() = default;
 Wakeup Supervisor::wait() { return state_->wait(); }
 Evidence Supervisor::evidence() { return state_->evidence(); }
+void Supervisor::print_uncaptured(const std::function<void()>& print) {
+  state_->print_uncaptured(print);
+}
 
 }  // namespace gpudoctor::supervisor

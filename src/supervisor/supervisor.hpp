@@ -24,6 +24,9 @@ struct RunOptions {
   bool watched = false;
   bool capture = true;  ///< read a watched program's error output
   std::function<void(std::string_view)> on_output;
+  /// Called once if the output is a file that another process writes to as well. `on_output` then
+  /// gets that process's text too.
+  std::function<void()> on_shared_output;
 
   std::uint64_t guard_alignment = 0;  ///< 0 turns guard pages off
   std::optional<std::uint64_t> padded_allocation;
@@ -53,6 +56,9 @@ class Supervisor {
 
   /// Returns the evidence collected so far.
   Evidence evidence();
+
+  /// Calls `print`, and does not take what it writes to standard error for the program's output.
+  void print_uncaptured(const std::function<void()>& print);
 
  private:
   class State;

@@ -14,10 +14,8 @@ namespace {
 
 using supervisor::Descriptor;
 using ::testing::Contains;
-using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using ::testing::Not;
 using ::testing::StartsWith;
 
 std::string numbered_lines(const std::string& line_end) {
@@ -86,7 +84,7 @@ TEST(Relay, IsATerminalOnlyWhereThereWasOne) {
               StartsWith("terminals: 00\n"));
 }
 
-TEST(Relay, OutlivesTheSupervisor) {
+TEST(Unwatched, TheProgramOutlivesTheSupervisor) {
   StuckRun run({}, "stuck");
   kill(run.supervisor(), SIGKILL);
   ASSERT_TRUE(eventually([&] {
@@ -99,8 +97,9 @@ TEST(Relay, OutlivesTheSupervisor) {
 
 TEST(Relay, IsLeftOutByNoCapture) {
   const Words command{program("linked"), "name-error-output"};
-  EXPECT_THAT(watch({}, command).out, Not(EndsWith("/err")));
-  EXPECT_THAT(watch({"--no-capture"}, command).out, EndsWith("/err"));
+  const std::string script = R"("$@" 2> /dev/null)";
+  EXPECT_THAT(through_shell(script, watch_command({}, command)).out, StartsWith("pipe:"));
+  EXPECT_EQ(through_shell(script, watch_command({"--no-capture"}, command)).out, "/dev/null");
   EXPECT_EQ(watch({"--no-capture"}, {program("linked"), "assert-fails"}).report.first().id,
             "device-assert");
 }
