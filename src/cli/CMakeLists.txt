@@ -8,6 +8,6 @@ gpudoctor_program(gpudoctor
           spdlog::spdlog)
 gpudoctor_expose_headers(gpudoctor PRIVATE)
 target_compile_definitions(gpudoctor PRIVATE GPUDOCTOR_VERSION="${PROJECT_VERSION}")
-add_dependencies(gpudoctor gpudoctor-kernel gpudoctor-recorder gpudoctor-worker)
+add_dependencies(gpudoctor gpudoctor-kernel gpudoctor-recorder gpudoctor-worker signal-witness)
 # Unlike RUNPATH, RPATH also serves the libraries that the installed ones need.
 target_link_options(gpudoctor PRIVATE LINKER:--disable-new-dtags)

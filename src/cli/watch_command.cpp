@@ -11,6 +11,7 @@
 #include "runner/profiles.hpp"
 #include "runner/run.hpp"
 #include "runner/target_device.hpp"
+#include "supervisor/job_control.hpp"
 
 namespace gpudoctor::cli {
 namespace {
@@ -115,6 +116,7 @@ int watch_command(const CommonArguments& common, const WatchArguments& options) 
     if (status == 0) throw;
     print(stderr, fmt::format("gpudoctor: {}\n", error.what()));
   }
+  supervisor::die_if_interrupted(exit);
   return status != 0 ? status : exit_code(report, common.gate);
 }
 

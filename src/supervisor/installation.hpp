@@ -21,6 +21,9 @@ struct Installation {
   [[nodiscard]] std::filesystem::path recorder() const {
     return root / "lib/gpudoctor/recorder/libgpudoctor-recorder.so";
   }
+  [[nodiscard]] std::filesystem::path signal_witness() const {
+    return root / "lib/gpudoctor/signal-witness";
+  }
   [[nodiscard]] std::filesystem::path scenarios() const {
     return root / "share/gpudoctor/scenarios";
   }

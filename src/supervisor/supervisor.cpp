@@ -8,6 +8,7 @@
 
 #include "supervisor/executable.hpp"
 #include "supervisor/installation.hpp"
+#include "supervisor/job_control.hpp"
 #include "supervisor/listener.hpp"
 #include "supervisor/observations.hpp"
 #include "supervisor/output_capture.hpp"
@@ -95,13 +96,15 @@ class Supervisor::State {
   Wakeup wait() {
     for (const auto tick = Clock::now() + 100ms; !exit_ && Clock::now() < tick;) {
       output_.read(poll_ms, signals_ ? signals_->descriptor() : -1);
-      if (signals_ && signals_->forward_to(child_->pid())) return Wakeup::terminating;
+      if (signals_ && handle_signals()) return Wakeup::terminating;
       check_child();
       follow_processes();
       if (!exit_ && has_new_hang()) return Wakeup::hang;
     }
     if (!exit_) return Wakeup::tick;
+    if (signals_) signals_->finish();
     output_.finish();
+    if (terminal_) terminal_->restore_after(*exit_);
     return Wakeup::ended;
   }
 
@@ -140,8 +143,9 @@ class Supervisor::State {
 
  private:
   void start_watched(ChildOptions& options) {
+    terminal_.emplace();
     if (options_.capture) output_.share_ours(options);
-    options.signal_mask = signals_.emplace().original_mask();
+    options.signal_mask = signals_.emplace(options_.command).original_mask();
     child_.emplace(options);
     output_.close_program_end();
   }
@@ -153,6 +157,24 @@ class Supervisor::State {
     output_.take_over(options);
     child_.emplace(options);
     output_.close_program_end();
+  }
+
+  /// Returns whether the program has been asked to terminate.
+  bool handle_signals() {
+    const SignalForwarder::Requests requests = signals_->forward_to(child_->pid());
+    if (requests.resize && output_.uses_pseudo_terminal()) {
+      // The terminal signalled the program before the pseudo-terminal had the new size.
+      output_.flush();
+      kill(child_->pid(), SIGWINCH);
+    }
+    const auto stop = signal_to_stop_with(*child_, signals_->stop_request());
+    if (stop && !signals_->holds_signals()) {
+      // The program's last output and terminal settings must arrive before the shell's prompt.
+      output_.flush();
+      signals_->forget_stop_request();
+      stop_with(*child_, *stop);
+    }
+    return requests.terminate;
   }
 
   void check_child() {
@@ -223,6 +245,7 @@ class Supervisor::State {
   std::optional<ObservationFile> observations_;
   std::optional<Child> child_;
   OutputCapture output_;
+  std::optional<SavedTerminal> terminal_;
   Clock::time_point started_ = Clock::now();
   Clock::time_point ended_at_;
   std::optional<ProgramExit> exit_;

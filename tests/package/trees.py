@@ -87,6 +87,7 @@ class TreeChecks:
         self.assertEqual(set(os.listdir(self.tree)), {"bin", "lib", "share"})
         libraries = [file.name for file in (self.tree / "lib").rglob("*.so*")]
         self.assertIn("libgpudoctor-recorder.so", libraries)
+        self.assertTrue(os.access(self.tree / "lib/gpudoctor/signal-witness", os.X_OK))
         unwanted = re.compile(f"lib(cu|nv|gtest|gmock|benchmark)|{RUN_TIME.pattern}")
         self.assertEqual(list(filter(unwanted.match, libraries)), [])
 

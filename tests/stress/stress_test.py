@@ -81,6 +81,8 @@ class Stress(unittest.TestCase):
         recorder = self.folder / "lib/gpudoctor/recorder/libgpudoctor-recorder.so"
         recorder.parent.mkdir(parents=True)
         recorder.symlink_to(SANITIZED)
+        witness = "lib/gpudoctor/signal-witness"
+        (self.folder / witness).symlink_to(Path(self.gpudoctor).parent.parent / witness)
         shutil.copytree(Path(self.gpudoctor).parent, self.folder / "bin", ignore=self.not_ours)
         self.gpudoctor = self.folder / "bin/gpudoctor"
         log = f"log_path={self.folder}/sanitizer"
@@ -211,8 +213,8 @@ class Stress(unittest.TestCase):
             out, err = supervisor.communicate(timeout=PATIENCE)
         self.assertEqual(out, f"{SUM}ended with 700\n")
         self.assertEqual(len(err.splitlines()), 2000)
-        # The orphans are the program and the relay of its output.
-        self.assertEqual([os.waitpid(-supervisor.pid, 0)[1] for _ in range(2)], [0, 0])
+        # The orphans are the program, the relay of its output and the signal witness.
+        self.assertEqual([os.waitpid(-supervisor.pid, 0)[1] for _ in range(3)], [0, 0, 0])
 
     def test_the_disk_is_full_for_the_programs_output(self):
         with open("/dev/full", "w", encoding="utf-8") as full:
