@@ -71,7 +71,13 @@ void add_common_options(CLI::App& app, CommonArguments& common) {
       ->type_name("ID[:KERNEL]");
   app.add_flag("--force", common.force,
                "Hold real memory on a shared GPU, and run long kernels under a watchdog");
-  app.add_flag_callback("-v,--verbose", log_verbosely, "Log each step");
+  app.add_flag_callback(
+      "-v,--verbose",
+      [&] {
+        common.verbose = true;
+        log_verbosely();
+      },
+      "Log each step; show the last launches, and failed calls that did no harm");
 }
 
 void add_run_options(CLI::App& command, RunArguments& options) {

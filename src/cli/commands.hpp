@@ -12,9 +12,7 @@
 namespace gpudoctor::cli {
 
 inline constexpr int exit_passed = 0;
-inline constexpr int exit_failed = 1;
 inline constexpr int exit_usage = 2;
-inline constexpr int exit_not_examined = 3;
 
 struct CommonArguments {
   bool json = false;
@@ -26,6 +24,7 @@ struct CommonArguments {
   Gate gate;
   bool force = false;
   bool redact = false;
+  bool verbose = false;
 };
 
 struct RunArguments {

@@ -8,6 +8,7 @@
 #include "compare/runs.hpp"
 #include "model/redaction.hpp"
 #include "model/usage_error.hpp"
+#include "report/verdict.hpp"
 
 namespace gpudoctor::cli {
 namespace {
@@ -83,8 +84,10 @@ int compare_command(const CommonArguments& common, const CompareArguments& optio
   std::ranges::copy(left_out, std::back_inserter(outcome.caveats));
   if (!left_out.empty()) outcome.not_examined = "part of the input could not be read";
 
+  report.gate = common.gate;
+  report.inputs = {options.reports.back()};
   publish(common, report, stdout, source);
-  return exit_code(report, common.gate);
+  return report::verdict_of(report).exit_code;
 }
 
 }  // namespace gpudoctor::cli

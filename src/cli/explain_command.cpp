@@ -47,6 +47,7 @@ class Inputs {
 
   [[nodiscard]] Source source() const { return has_recording_ ? Source::replay : Source::log; }
   [[nodiscard]] const std::vector<std::string>& caveats() const { return caveats_; }
+  [[nodiscard]] const std::vector<std::string>& logs() const { return logs_; }
   [[nodiscard]] bool damaged() const { return damaged_; }
 
  private:
@@ -164,6 +165,7 @@ int explain_command(const CommonArguments& common, const ExplainArguments& optio
   const Recording recording = all.finish();
   Report report =
       make_report({"explain", Report::Subject::evidence}, all.source(), recording, common.gate);
+  report.inputs = report.source == Source::log ? all.logs() : inputs;
   if (report.source == Source::log) manual::point_to_scenarios(report.outcome.findings);
   std::ranges::copy(all.caveats(), std::back_inserter(report.outcome.caveats));
   if (all.damaged()) report.outcome.not_examined = "part of the input could not be read";

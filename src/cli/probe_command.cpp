@@ -9,12 +9,10 @@ int probe_command(const CommonArguments& common, bool bench) {
   Recording recording = start_recording("probe");
   if (!result.usable) result.evidence.not_examined = "no kernel could be run";
   recording.runs.push_back(std::move(result.evidence));
-  const int code = conclude(
+  return conclude(
       common,
       make_report({"probe", Report::Subject::machine}, Source::live, recording, common.gate),
       recording);
-  // The machine was examined; the user chose to accept what was found.
-  return code == exit_not_examined && !common.gate.fail_on ? exit_passed : code;
 }
 
 }  // namespace gpudoctor::cli

@@ -14,6 +14,7 @@
 #include "model/output_file.hpp"
 #include "model/redaction.hpp"
 #include "model/usage_error.hpp"
+#include "report/brief.hpp"
 #include "report/formats.hpp"
 #include "report/verdict.hpp"
 #include "scenario/verification.hpp"
@@ -72,9 +73,14 @@ Redactor own_redactor() {
 }
 
 void put(const CommonArguments& common, const Report& report, std::FILE* stream) {
-  print(stream, common.json ? report::to_json(report) : report::to_text(report, style_for(stream)));
-  for (const std::string& file : common.reports)
-    write_file(file, report::format_for(file)(report, common.gate));
+  const Report brief = common.verbose ? report : report::without_routine_failures(report);
+  report::TextStyle style = style_for(stream);
+  style.verbose = common.verbose;
+  print(stream, common.json ? report::to_json(report) : report::to_text(brief, style));
+  for (const std::string& file : common.reports) {
+    const report::Format format = report::format_for(file);
+    write_file(file, format(format == report::to_json ? report : brief));
+  }
 }
 
 }  // namespace
@@ -117,6 +123,7 @@ Report make_report(const Command& command, Source source, const Recording& recor
                 .outcome = summarise(recording.runs, diagnosis::diagnose(recording.runs))};
   if (source == Source::replay) report.recorded_on = recording.date;
   report.program = recording.program;
+  report.gate = gate;
   gate.mark_ignored(report.outcome.findings);
   add_devices(report, recording.runs);
   add_job(report, recording.runs);
@@ -146,16 +153,10 @@ void publish(const CommonArguments& common, const Report& report, std::FILE* str
   put(common, redactor.clean(report), stream);
 }
 
-int exit_code(const Report& report, const Gate& gate) {
-  const report::Verdict verdict = report::verdict_of(report, gate);
-  if (verdict == report::Verdict::failed) return exit_failed;
-  return verdict == report::Verdict::passed ? exit_passed : exit_not_examined;
-}
-
 int conclude(const CommonArguments& common, const Report& report, const Recording& recording) {
   publish(common, report, stdout, recording);
   save_recording(common, recording);
-  return exit_code(report, common.gate);
+  return report::verdict_of(report).exit_code;
 }
 
 }  // namespace gpudoctor::cli

@@ -32,8 +32,6 @@ void save_recording(const CommonArguments& common, const Recording& recording);
 void publish(const CommonArguments& common, const Report& report, std::FILE* stream = stdout,
              const Recording& source = {});
 
-int exit_code(const Report& report, const Gate& gate);
-
 /// Publishes, saves, and returns the exit code.
 int conclude(const CommonArguments& common, const Report& report, const Recording& recording);
 

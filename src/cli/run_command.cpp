@@ -101,7 +101,9 @@ int run_command(const CommonArguments& common, const RunArguments& options) {
                                                        request.profile);
   if (target->usable()) {
     const Recording recording = run_live(common, scenarios, request, std::move(target));
-    return conclude(common, make_report(run, Source::live, recording, common.gate), recording);
+    Report report = make_report(run, Source::live, recording, common.gate);
+    report.inputs = options.scenarios;
+    return conclude(common, report, recording);
   }
   // A mistake is worth knowing of before the move to a machine that has a GPU.
   if (!options.all || request.is_experiment()) scenario::make_plans(scenarios, request, nullptr);

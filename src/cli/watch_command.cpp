@@ -8,6 +8,7 @@
 #include "diagnosis/diagnose.hpp"
 #include "model/text.hpp"
 #include "model/usage_error.hpp"
+#include "report/verdict.hpp"
 #include "runner/profiles.hpp"
 #include "runner/run.hpp"
 #include "runner/target_device.hpp"
@@ -107,17 +108,16 @@ int watch_command(const CommonArguments& common, const WatchArguments& options) 
   target.reset();
   const Recording recording = snapshot(run, options);
   const Report report = report_of(recording, common, options);
-  const ProgramExit& exit = *recording.runs.front().exit;
-  const int status = exit.code ? *exit.code : 128 + *exit.signal;
+  const report::Verdict verdict = report::verdict_of(report);
   try {
     publish(common, report, stderr);
     save_recording(common, recording);
   } catch (const UsageError& error) {
-    if (status == 0) throw;
+    if (!verdict.program_failed) throw;
     print(stderr, fmt::format("gpudoctor: {}\n", error.what()));
   }
-  supervisor::die_if_interrupted(exit);
-  return status != 0 ? status : exit_code(report, common.gate);
+  supervisor::die_if_interrupted(*recording.runs.front().exit);
+  return verdict.exit_code;
 }
 
 }  // namespace gpudoctor::cli

@@ -12,9 +12,10 @@ void probe_machine(const RunState& /*state*/, Evidence& evidence) {
   if (!evidence.exit || processes.empty() || std::ranges::any_of(processes, &Process::cuda_started))
     return;
   probe::Result probed = probe::examine({});
+  std::ranges::move(probed.evidence.situations, std::back_inserter(evidence.situations));
   if (probed.usable) return;
   evidence.machine = std::move(probed.evidence.machine);
-  std::ranges::move(probed.evidence.situations, std::back_inserter(evidence.situations));
+
   // The runtime can give up without a driver call that fails. The probe's own calls show why.
   if (std::ranges::all_of(processes, [](const Process& each) { return each.failures.empty(); }))
     processes.front().failures = std::move(probed.evidence.processes.front().failures);

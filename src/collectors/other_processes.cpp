@@ -4,6 +4,7 @@
 
 #include "model/units.hpp"
 #include "probe/gpu_processes.hpp"
+#include "probe/system.hpp"
 
 // A process cannot see who else holds memory, and inside a container NVML's process numbers mean
 // nothing. So three other figures each give a bound. The memory breakdown caps the largest.
@@ -30,12 +31,35 @@ std::uint64_t held_by_siblings(const Evidence& evidence, const Process& process)
   return bytes;
 }
 
-std::optional<std::uint64_t> held_after_the_end(const Evidence& evidence, int index,
-                                                const std::vector<DeviceHealth>& now) {
-  if (std::ranges::count(evidence.devices, index, &Device::index) != 1) return {};
-  const auto device = std::ranges::find(evidence.devices, index, &Device::index);
-  const auto health = std::ranges::find(now, device->uuid, &DeviceHealth::uuid);
-  return health != now.end() ? health->memory_used_bytes : std::nullopt;
+/// Null where the number does not tell which device is meant.
+const Device* device_numbered(const Evidence& evidence, int index) {
+  if (std::ranges::count(evidence.devices, index, &Device::index) != 1) return nullptr;
+  return &*std::ranges::find(evidence.devices, index, &Device::index);
+}
+
+/// `now` is what NVML says once the program has ended.
+void add_to(Shortage& shortage, const Evidence& evidence, const Process& process,
+            const std::vector<DeviceHealth>& now) {
+  const Device* device = device_numbered(evidence, shortage.device);
+  const auto listed =
+      device != nullptr ? std::ranges::find(now, device->uuid, &DeviceHealth::uuid) : now.end();
+  const DeviceHealth health = listed != now.end() ? *listed : DeviceHealth{};
+  const bool shared = device != nullptr && probe::shares_host_memory(*device, health);
+  std::optional<std::uint64_t> others;
+  if (evidence.budget) {
+    // A budget stands for a smaller card, so memory outside it belongs to nobody.
+    others = 0;
+  } else if (device != nullptr) {
+    others = probe::held_by_processes(*device, health);
+    if (shared) shortage.host_available_bytes = probe::read_available_bytes("/");
+  }
+  const bool simulated = evidence.budget && evidence.budget->simulated;
+  const std::uint64_t inferred = simulated ? 0
+                                           : std::max(shared ? 0 : held_at_start(process.memory),
+                                                      held_by_siblings(evidence, process));
+  if (inferred > others.value_or(0) + (others > idle_bytes ? most_for_a_context : 0))
+    others = inferred;
+  shortage.others_bytes = others;
 }
 
 void add_other_processes(const RunState& /*state*/, Evidence& evidence) {
@@ -43,21 +67,10 @@ void add_other_processes(const RunState& /*state*/, Evidence& evidence) {
   for (Process& process : evidence.processes) {
     for (Failure& failure : process.failures) {
       if (!failure.shortage) continue;
-      std::optional<std::uint64_t> others;
-      if (evidence.budget) {
-        // A budget stands for a smaller card, so memory outside it belongs to nobody.
-        others = 0;
-      } else if (evidence.exit) {
-        if (!now) now = probe::memory_in_use();
-        others = held_after_the_end(evidence, failure.shortage->device, *now);
-      }
-      const bool simulated = evidence.budget && evidence.budget->simulated;
-      const std::uint64_t inferred =
-          simulated ? 0
-                    : std::max(held_at_start(process.memory), held_by_siblings(evidence, process));
-      if (inferred > others.value_or(0) + (others > idle_bytes ? most_for_a_context : 0))
-        others = inferred;
-      failure.shortage->others_bytes = others;
+      if (!now)
+        now = evidence.exit && !evidence.budget ? probe::memory_in_use()
+                                                : std::vector<DeviceHealth>{};
+      add_to(*failure.shortage, evidence, process, *now);
     }
   }
 }

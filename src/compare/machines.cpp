@@ -76,7 +76,7 @@ std::optional<double> least(const Items& items, Member member) {
 }
 
 /// A link at rest drops its generation, so the current one counts only after a benchmark.
-std::string lcolour_of(const Node& node, bool under_load) {
+std::string link_of(const Node& node, bool under_load) {
   const auto width = least(node.health(), &DeviceHealth::pcie_width);
   const auto generation = least(node.health(), under_load ? &DeviceHealth::pcie_generation
                                                           : &DeviceHealth::pcie_generation_max);
@@ -96,7 +96,11 @@ std::string health_of(const Node& node) {
     known = known || device.ecc_uncorrected || device.pcie_width || device.memory_used_bytes;
     if (device.ecc_uncorrected > 0U) faults.insert("uncorrected ECC errors");
     if (device.remapped_rows > 0U) faults.insert("remapped rows");
-    for (const std::string& reason : device.throttle_reasons) faults.insert("slowed by " + reason);
+    for (const std::string& reason : device.throttle_reasons) {
+      // A busy GPU is meant to reach its power cap, and the other limits are settings.
+      if (reason != "power cap" && reason != "application clocks" && reason != "sync boost")
+        faults.insert("slowed by " + reason);
+    }
   }
   if (faults.empty() && node.report->machine) {
     for (const Check& check : node.report->machine->checks) {
@@ -179,7 +183,7 @@ void survey_model(MachineComparison& survey, std::span<const Node> nodes) {
   survey.by_median("memory", nodes, free_memory_share, free, bytes(" free"));
 
   const bool under_load = std::ranges::all_of(nodes, was_measured);
-  survey.by_majority("link", nodes, [&](const Node& node) { return lcolour_of(node, under_load); });
+  survey.by_majority("link", nodes, [&](const Node& node) { return link_of(node, under_load); });
   const auto rate = [&](auto member, const char* what) {
     survey.by_median(
         "bandwidth", nodes, slow_share,

@@ -86,6 +86,7 @@ Finding read_finding(const Json& json) {
   get_field(json, "suspects", finding.suspects);
   read_locations(json, finding);
   get_field(json, "process", finding.process);
+  get_field(json, "routine", finding.routine);
   get_field(json, "ignored", finding.ignored);
   get_field(json, "expected", finding.expected);
   return finding;

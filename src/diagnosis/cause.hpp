@@ -17,6 +17,7 @@ class JobScope;
 enum class Category {
   hardware,
   driver,       ///< the kernel module or its firmware failed
+  recovery,     ///< the driver asks for a reset, and does not say why
   host,         ///< the host lacks something that is not the GPU's
   environment,  ///< says why the process cannot reach the driver
   no_driver,

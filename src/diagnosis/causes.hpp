@@ -24,6 +24,7 @@
   X(missing_library)           \
   X(ptx_too_new)               \
   X(arch_mismatch)             \
+  X(duplicate_gpu)             \
   /* Memory */                 \
   X(allocation_size_overflow)  \
   X(context_leak)              \

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "diagnosis/facts.hpp"
+#include "diagnosis/failures.hpp"
 #include "model/text.hpp"
 #include "model/units.hpp"
 
@@ -49,7 +50,12 @@ std::vector<Duration> durations(const Evidence& run, const Process& process) {
     const double scale = timing.full_work && timing.work > 0 ? *timing.full_work / timing.work : 1;
     keep_longest({.launch = &kernel->last, .ms = timing.ms * scale, .timing = &timing});
   }
+  // In a context that something else has killed, a kernel only seems to run on.
+  const bool killed = std::ranges::any_of(process.failures, [](const Failure& failure) {
+    return is_sticky(failure) && !is_kernel_fault(failure);
+  });
   for (const SlowLaunch& slow : process.slow_launches) {
+    if (killed && !slow.finished) continue;
     keep_longest(
         {.launch = &slow.launch, .ms = slow.ms, .may_include_waiting = slow.may_include_waiting});
   }

@@ -20,6 +20,32 @@ bool loses_work(const Failure& failure) {
          failure.site.api.starts_with("cudaLaunch");
 }
 
+/// The printed error is this failure again, or the library's own status for it.
+bool retells(const Failure& printed, const Failure& failure) {
+  if (printed.library.empty()) return printed.code == failure.code;
+  return printed.library == failure.site.library &&
+         (printed.library != "NCCL" || printed.name == "ncclUnhandledCudaError");
+}
+
+/// Libraries try what may fail. If the program then printed another error and never this one, the
+/// other error ended it.
+bool library_got_past(const Evidence& run, const Failure& failure) {
+  if (failure.site.library.empty()) return false;
+  bool other_error = false;
+  for (const Process& process : run.processes) {
+    for (const Failure& printed : process.failures) {
+      if (printed.quote && retells(printed, failure)) return false;
+      other_error = other_error || printed.quote;
+    }
+    other_error = other_error || std::ranges::any_of(process.events, [](const Event& event) {
+                    return event.kind == EventKind::exception_raised ||
+                           event.kind == EventKind::ranks_share_gpu ||
+                           event.kind == EventKind::collective_timed_out;
+                  });
+  }
+  return other_error || failure.succeeded_afterwards;
+}
+
 /// The first line that reports a kernel's fault in one input.
 struct FirstFault {
   std::uint64_t line = UINT64_MAX;
@@ -35,7 +61,7 @@ FirstFault first_printed_fault(const Evidence& run, std::optional<int> input) {
         first = {quote->line, process.id.rank};
     };
     for (const Failure& failure : process.failures) {
-      if (is_sticky(failure)) see(failure.quote);
+      if (is_kernel_fault(failure)) see(failure.quote);
     }
     for (const Event& event : process.events) {
       if (std::holds_alternative<KernelError>(event.data)) see(event.quote);
@@ -68,7 +94,14 @@ bool is_probe(const Failure& failure) {
        "cuStreamGet", "cuStreamIsCapturing"});
 }
 
+// cuda.h does not call the first two sticky, but nothing runs after them either.
 bool is_sticky(const Failure& failure) {
+  return is_kernel_fault(failure) ||
+         has_code(failure, {code::ecc_uncorrectable, code::nvlink_uncorrectable, code::contained,
+                            code::mps_client_terminated, code::external_device});
+}
+
+bool is_kernel_fault(const Failure& failure) {
   return has_code(failure, {code::illegal_address, code::launch_timeout, code::assert,
                             code::hardware_stack_error, code::illegal_instruction,
                             code::misaligned_address, code::invalid_address_space, code::invalid_pc,
@@ -76,11 +109,11 @@ bool is_sticky(const Failure& failure) {
 }
 
 bool is_start_up_failure(const Failure& failure) {
-  return has_code(failure,
-                  {code::not_initialized, code::stub_library, code::insufficient_driver,
-                   code::device_unavailable, code::no_device, code::invalid_device,
-                   code::operating_system, code::system_not_ready, code::system_driver_mismatch,
-                   code::compat_not_supported_on_device, code::unknown});
+  return has_code(
+      failure, {code::not_initialized, code::stub_library, code::insufficient_driver,
+                code::device_unavailable, code::no_device, code::invalid_device,
+                code::operating_system, code::system_not_ready, code::fabric_not_ready,
+                code::system_driver_mismatch, code::compat_not_supported_on_device, code::unknown});
 }
 
 bool is_memory_failure(const Failure& failure) {
@@ -130,11 +163,12 @@ Severity severity_of(const ProcessScope& scope, const Failure& failure) {
         scope.run.succeeded() || failure.succeeded_afterwards || scope.survived(failure);
     return went_on ? Severity::note : Severity::error;
   }
-  if (!scope.process.recorded) return Severity::error;
+  if (!scope.process.recorded || is_sticky(failure)) return Severity::error;
   if (loses_work(failure) && failure.site.library.empty()) return Severity::error;
   if (failure.launched_afterwards) return Severity::note;
   const bool went_on =
       failure.succeeded_afterwards || failure.allocated_afterwards || !failure.site.library.empty();
+  if (library_got_past(scope.run, failure)) return Severity::note;
   return went_on && scope.run.succeeded() ? Severity::note : Severity::error;
 }
 

@@ -124,7 +124,7 @@ void claim_later_failures(ProcessScope& scope, Moment time, Finding& finding) {
 
 }  // namespace
 
-const Failure* first_fault(const ProcessScope& scope) { return scope.failure(is_sticky); }
+const Failure* first_fault(const ProcessScope& scope) { return scope.failure(is_kernel_fault); }
 
 const Failure* first_fault(const ProcessScope& scope, std::initializer_list<int> codes) {
   const Failure* fault = first_fault(scope);

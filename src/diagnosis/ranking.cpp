@@ -29,7 +29,7 @@ constexpr Categories all_but(Categories left_out) {
 }
 
 constexpr Categories any = all_but({});
-constexpr Categories gpu_failures{hardware, driver};
+constexpr Categories gpu_failures{hardware, driver, recovery};
 constexpr Categories kernel_faults{kernel_fault, bad_access};
 constexpr Categories symptoms{waiting, unexplained};
 /// Nothing that a program does can cause these.
@@ -67,12 +67,13 @@ constexpr auto table = std::to_array<Explains>({
     {any, hang, Reach::other_process, If::effect_unconfirmed},
     {any, any, Reach::job, If::effect_only_printed},
     {hang, slow_kernel, Reach::kernel, If::always},
+    {{hardware, driver}, recovery, Reach::machine, If::always},
     {gpu_failures, {kernel_fault, hang}, Reach::machine, If::root_not_later},
     // A rank that dies takes its memory, and its part of each collective, from its peers.
     {all_but({refused_launch, results}), {kernel_fault, context}, Reach::other_rank, If::root_not_later},
 
     {{hardware, environment, no_driver}, all_but(outside_program), Reach::job, If::root_stated_in_log},
-    {driver, {no_driver, start_up, context, hang}, Reach::job, If::in_log},
+    {{driver, recovery}, {no_driver, start_up, context, hang}, Reach::job, If::in_log},
     {any, all_but(outside_program), Reach::job, If::effect_ambiguous_in_log},
     {any, {kernel_fault, killed}, Reach::job, If::in_log},
     {any, bad_access, Reach::job, If::effect_names_no_other_kernel_in_log},
@@ -136,7 +137,7 @@ bool holds(If condition, const Candidate& root, const Candidate& effect) {
 
 /// Among findings of one severity, a lower tier comes first. Within a tier, time decides.
 int tier_of(const Candidate& candidate) {
-  constexpr std::array leading{hardware, driver, environment, no_driver};
+  constexpr std::array leading{hardware, driver, recovery, environment, no_driver};
   constexpr int ordinary = leading.size();
   if (symptoms.has(candidate.category)) return ordinary + (candidate.ambiguous ? 3 : 2);
   if (candidate.from_log && candidate.ambiguous) return ordinary + 1;

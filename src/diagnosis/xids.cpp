@@ -12,7 +12,8 @@ std::vector<const Event*> own_xids(const Scope& scope, const XidTest& test) {
   auto events = scope.events({EventKind::xid});
   std::erase_if(events, [&](const Event* event) {
     const KnownXid* known = xid_numbered(event->as<Xid>().number);
-    return known == nullptr || known->page != scope.cause().id || !test(*known);
+    return known == nullptr || known->page != scope.cause().id || !test(*known) ||
+           event->as<Xid>().is_nonfatal();
   });
   return events;
 }
@@ -36,18 +37,25 @@ Candidate* report_xids(Scope& scope, const std::vector<const Event*>& xids,
 
 void report_xids_by_number(Scope& scope, const std::vector<const Event*>& xids) {
   std::map<int, std::vector<const Event*>> by_number;
-  for (const Event* event : xids) {
-    if (event->quote) by_number[event->as<Xid>().number].push_back(event);
-  }
+  for (const Event* event : xids) by_number[event->as<Xid>().number].push_back(event);
   for (const auto& [number, events] : by_number) {
     const KnownXid* known = xid_numbered(number);
+    const bool needs_repair = known != nullptr && known->action >= XidAction::inspect;
+    // The probe reads the Xids of other programs too. Those matter only if they left damage.
+    if (known != nullptr && !needs_repair && !events.front()->quote) continue;
     const std::string summary = fmt::format("the driver reported Xid {}{}{}", number,
                                             known ? ": " : "", known ? known->meaning : "");
+    const Severity severity = known == nullptr                   ? Severity::warning
+                              : known->action == XidAction::none ? Severity::note
+                                                                 : Severity::error;
     Candidate* candidate = report_xids(
         scope, events,
-        {summary, known ? known->action : "Look the number up in NVIDIA's Xid catalogue."});
+        {summary, known ? known->advice : "Look the number up in NVIDIA's Xid catalogue.",
+         Confidence::confirmed, severity});
     candidate->subject = fmt::format("Xid {}", number);
-    if (known != nullptr) candidate->category = Category::driver;
+    if (needs_repair) candidate->category = Category::driver;
+    // Such an Xid may just as well follow from another error of the program.
+    candidate->ambiguous = !needs_repair;
   }
 }
 

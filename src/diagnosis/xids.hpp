@@ -22,7 +22,7 @@ bool is_gpu_failure(const KnownXid& xid);
 Candidate* report_xids(Scope& scope, const std::vector<const Event*>& xids,
                        const Conclusion& conclusion);
 
-/// Reports each number among the Xids, in the catalogue's words.
+/// Reports each number among the Xids, in the catalogue's words. Its action gives the severity.
 void report_xids_by_number(Scope& scope, const std::vector<const Event*>& xids);
 
 /// The running cause's first Xid about a program's fault that a log quotes. An Xid that the probe

@@ -40,6 +40,7 @@ struct Nvml {
   GPUDOCTOR_NVML_ENTRY(ecc_errors, nvmlDeviceGetTotalEccErrors);
   GPUDOCTOR_NVML_ENTRY(remapped_rows, nvmlDeviceGetRemappedRows);
   GPUDOCTOR_NVML_ENTRY(retirement_pending, nvmlDeviceGetRetiredPagesPendingStatus);
+  GPUDOCTOR_NVML_ENTRY(field_values, nvmlDeviceGetFieldValues);
   GPUDOCTOR_NVML_ENTRY(link_generation, nvmlDeviceGetCurrPcieLinkGeneration);
   GPUDOCTOR_NVML_ENTRY(link_generation_max, nvmlDeviceGetMaxPcieLinkGeneration);
   GPUDOCTOR_NVML_ENTRY(link_width, nvmlDeviceGetCurrPcieLinkWidth);
@@ -53,6 +54,7 @@ struct Nvml {
   ProcessList graphics_processes{
       library,
       {"nvmlDeviceGetGraphicsRunningProcesses_v3", "nvmlDeviceGetGraphicsRunningProcesses_v2"}};
+  Query<unsigned> numa_node{library, {"nvmlDeviceGetNumaNodeId"}};
   Query<nvmlGpuFabricInfo_t> fabric{library, {"nvmlDeviceGetGpuFabricInfo"}};
   Query<unsigned long long> clock_reasons{
       library,

@@ -26,7 +26,7 @@ bool same_failure(const Failure& a, const Failure& b) {
 /// part of it, because they differ between the repeats of one fault.
 std::string subject_of(const Event& event) {
   if (const auto* xid = std::get_if<Xid>(&event.data))
-    return fmt::format("{} {}", xid->number, xid->gpu);
+    return fmt::format("{} {} {}", xid->number, xid->gpu, xid->recovery_action().value_or(0));
   if (const auto* error = std::get_if<KernelError>(&event.data); error && !error->kernel.empty())
     return fmt::format("{} {}:{}", error->kernel, error->file, error->line.value_or(0));
   if (const auto* request = std::get_if<SharedMemoryRequest>(&event.data))

@@ -2,14 +2,12 @@
 
 #include <fmt/format.h>
 #include <iconv.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include <array>
 #include <cerrno>
-#include <cstring>
 
-#include "model/text.hpp"
+#include "logs/byte_source.hpp"
+#include "logs/undecodable.hpp"
 #include "model/units.hpp"
 #include "model/usage_error.hpp"
 
@@ -33,37 +31,18 @@ constexpr std::array<ByteOrderMark, 5> byte_order_marks = {{{"\xff\xfe\0\0"sv, "
                                                             {"\xfe\xff", "UTF-16BE", 2},
                                                             {"\xef\xbb\xbf", nullptr, 1}}};
 
-/// A log may hold a few control bytes, and the run of zeros that a crash leaves in a file.
-/// Compressed data has one control byte in ten, and programs have more.
-bool is_binary(std::string_view block) {
-  constexpr auto usual_controls = "\a\b\t\n\v\f\r\x1b"sv;
-  std::size_t odd = 0;
-  std::size_t counted = 0;
-  char previous = ' ';
-  for (const char byte : block) {
-    if (byte == '\0' && previous == '\0') continue;
-    previous = byte;
-    ++counted;
-    if (byte >= 0 && byte < ' ' && usual_controls.find(byte) == std::string_view::npos) ++odd;
-  }
-  return odd == counted || (odd >= 4 && odd * 20 > counted);
-}
-
 }  // namespace
 
 class Input::Source {
  public:
-  explicit Source(const std::string& path)
-      : name(path == "-" ? "standard input" : fmt::format("'{}'", printable(path))),
-        file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe")) {
-    if (!file_) throw unreadable();
-  }
+  explicit Source(const std::string& path) : bytes(path) {}
 
   std::string_view first_block() {
     fill();
     for (const auto& mark : byte_order_marks) {
       if (!raw_.starts_with(mark.bytes)) continue;
       raw_.erase(0, mark.bytes.size());
+      offset_ = mark.bytes.size();
       unit_bytes_ = mark.unit_bytes;
       if (mark.encoding != nullptr) open_decoder(mark.encoding);
       break;
@@ -73,49 +52,45 @@ class Input::Source {
 
   std::string_view next_block() {
     raw_.erase(0, used_);
+    offset_ += used_;
     fill();
     return decode();
   }
 
-  const std::string name;
+  ByteSource bytes;
   std::string warning;
 
  private:
   struct Close {
-    void operator()(gzFile file) const { gzclose(file); }
     void operator()(iconv_t decoder) const { iconv_close(decoder); }
   };
-
-  [[nodiscard]] UsageError unreadable() const {
-    if (errno == EISDIR) return UsageError(name + " is a folder; name the files in it");
-    return UsageError(fmt::format("cannot read {}: {}", name, std::strerror(errno)));
-  }
 
   void open_decoder(const char* encoding) {
     iconv_t decoder = iconv_open("UTF-8", encoding);
     if (decoder == reinterpret_cast<iconv_t>(-1)) {
-      throw UsageError(fmt::format("{} is {}, which this system cannot decode", name, encoding));
+      throw UsageError(
+          fmt::format("{} is {}, which this system cannot decode", bytes.name, encoding));
     }
     decoder_.reset(decoder);
   }
 
-  /// Appends a block to raw_. zlib passes on what is not compressed.
   void fill() {
-    const std::size_t kept = raw_.size();
-    raw_.resize(kept + block_bytes);
-    const int got = gzread(file_.get(), &raw_[kept], block_bytes);
-    int status = Z_OK;
-    gzerror(file_.get(), &status);
-    if (status == Z_ERRNO) throw unreadable();
-    if (status != Z_OK) {
-      warning = fmt::format("{} is a gzip file that is {}; its end was not read", name,
-                            status == Z_BUF_ERROR ? "cut short" : "damaged");
-    }
-    raw_.resize(kept + std::max(got, 0));
+    bytes.read(raw_, block_bytes);
+    if (!bytes.damage.empty()) warning = bytes.damage;
+  }
+
+  void note(const std::optional<Undecodable>& part) {
+    if (!part || !warning.empty()) return;
+    warning = fmt::format(
+        "{} has {} from byte {} on, in a file that starts in another encoding, and that part was "
+        "not read. Save it all as UTF-8; in PowerShell, append with `Out-File -Append -Encoding "
+        "utf8`",
+        bytes.name, part->what, format_count(offset_ + part->offset));
   }
 
   std::string_view decode() {
     used_ = raw_.size();
+    note(decoder_ ? undecodable_in_wide_text(raw_) : undecodable_in_utf8(raw_));
     if (!decoder_) return raw_;
     decoded_.resize(raw_.size() * 2);
     char* in = raw_.data();
@@ -132,11 +107,11 @@ class Input::Source {
     return {decoded_.data(), out};
   }
 
-  std::unique_ptr<gzFile_s, Close> file_;
   std::unique_ptr<void, Close> decoder_;
   std::size_t unit_bytes_ = 1;
   std::string raw_;
   std::size_t used_ = 0;
+  std::uint64_t offset_ = 0;  ///< of raw_ in the input
   std::string decoded_;
 };
 
@@ -144,10 +119,10 @@ Input::Input(const std::string& path_or_dash)
     : source_(std::make_unique<Source>(path_or_dash)), block_(source_->first_block()) {
   const bool blank = block_.find_first_not_of(" \t\r\n") == std::string_view::npos;
   if (blank && block_.size() < block_bytes / 4) {
-    throw UsageError(warning().empty() ? source_->name + " is empty" : warning());
+    throw UsageError(warning().empty() ? source_->bytes.name + " is empty" : warning());
   }
   if (is_binary(block_)) {
-    throw UsageError(source_->name +
+    throw UsageError(source_->bytes.name +
                      " is binary data, not a log; give text (UTF-8, or UTF-16 with a byte-order "
                      "mark), plain or compressed with gzip");
   }

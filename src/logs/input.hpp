@@ -21,7 +21,7 @@ class Input {
   /// The next block, valid until the next call; empty at the end.
   std::string_view read();
 
-  /// After the last block: a sentence if compressed data was cut short or damaged, else empty.
+  /// After the last block: a sentence if part of the input could not be read, else empty.
   [[nodiscard]] const std::string& warning() const;
 
  private:

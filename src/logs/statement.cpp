@@ -5,6 +5,7 @@
 #include "logs/captures.hpp"
 #include "logs/pattern_set.hpp"
 #include "model/catalogue.hpp"
+#include "model/error_codes.hpp"
 #include "model/text.hpp"
 
 namespace gpudoctor::logs {
@@ -13,11 +14,14 @@ namespace {
 constexpr std::size_t longest_detail = 300;
 
 /// A bare number is read the old way where today's CUDA lacks it or all but never reports it:
-/// 4 is a call during exit, and 5 to 8 belonged to a profiler interface that is gone.
+/// 4 is a call during exit, and 5 to 8 belonged to a profiler interface that is gone. 10 and 47
+/// got their new meanings in CUDA 13.
 const KnownError* error_for_bare_number(int code, const std::string& library) {
   const KnownError* today = error_numbered(code, library);
   if (!library.empty()) return today;
-  const bool rare_today = today == nullptr || (code >= 4 && code <= 8);
+  const bool rare_today = today == nullptr || (code >= 4 && code <= 8) ||
+                          code == code::version_translation ||
+                          code == code::multicast_resource_full;
   return rare_today ? error_once_numbered(code) : today;
 }
 

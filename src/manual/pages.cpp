@@ -100,7 +100,7 @@ std::string xid_page(int number) {
   const KnownXid* xid = xid_numbered(number);
   if (xid == nullptr) return "";
   return fmt::format("# Xid {}\n\nThe kernel module reports: {}. {} {}\n\n{}", number, xid->meaning,
-                     whose_fault(xid->fault), xid->action, cause_page(xid->page));
+                     whose_fault(xid->fault), xid->advice, cause_page(xid->page));
 }
 
 /// "xid:79", "xid 79", "xid79", "cublas:3"

@@ -58,9 +58,18 @@ std::vector<KnownXid> read_xids() {
                                                        {"hardware", XidFault::hardware},
                                                        {"handled", XidFault::handled},
                                                        {"consequence", XidFault::consequence}};
+  const std::map<std::string_view, XidAction> actions = {{"none", XidAction::none},
+                                                         {"restart", XidAction::restart_program},
+                                                         {"inspect", XidAction::inspect},
+                                                         {"reset", XidAction::reset}};
   std::vector<KnownXid> xids;
   for (const Row& row : rows_of("xids")) {
-    xids.push_back({number_in(row.at(0)), faults.at(row.at(1)), row.at(2), row.at(3), row.at(4)});
+    for (const std::string_view range : split(row.at(0), ',')) {
+      const auto ends = split(range, '-');
+      for (int number = number_in(ends.front()); number <= number_in(ends.back()); ++number)
+        xids.push_back(
+            {number, faults.at(row.at(1)), actions.at(row.at(2)), row.at(3), row.at(4), row.at(5)});
+    }
   }
   return xids;
 }

@@ -35,13 +35,17 @@ enum class XidFault {
   consequence,  ///< of another Xid, or of a program being stopped
 };
 
+/// The immediate action in NVIDIA's Xid catalogue.
+enum class XidAction { none, restart_program, inspect, reset };
+
 /// A report of the kernel module, as in "NVRM: Xid (PCI:0000:3b:00): 79".
 struct KnownXid {
   int number = 0;
   XidFault fault{};
+  XidAction action{};
   std::string_view page;
   std::string_view meaning;
-  std::string_view action;
+  std::string_view advice;
 };
 
 std::span<const KnownXid> known_xids();

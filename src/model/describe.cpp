@@ -16,7 +16,8 @@ std::string describe(const Frame& frame) {
     if (frame.line) place += fmt::format(":{}", *frame.line);
   }
   if (place.empty()) return "an unknown place";
-  return frame.function.empty() ? place : fmt::format("{} in {}", place, bare_name(frame.function));
+  const std::string_view function = bare_name(frame.function);
+  return function.empty() ? place : fmt::format("{} in {}", place, function);
 }
 
 std::string describe(const KernelBuffer& buffer) {

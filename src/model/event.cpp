@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "model/text.hpp"
 #include "model/units.hpp"
 
 namespace gpudoctor {
@@ -74,10 +75,13 @@ void keys(SharedMemoryRequest& v, auto key) {
 void keys(LibraryFile& v, auto key) {
   key("library", v.name), key("path", v.loaded_from), key("installed", v.installed_at);
 }
-void keys(CudaVersions& v, auto key) { key("toolkit", v.toolkit), key("driver", v.driver); }
+void keys(CudaVersions& v, auto key) {
+  key("toolkit", v.toolkit), key("driver", v.driver), key("last_for_gpu", v.last_for_gpu);
+}
 void keys(BoundDriver& v, auto key) { key("bound_to", v.name); }
 void keys(NodePath& v, auto key) { key("node", v.path); }
 void keys(VisibleDevices& v, auto key) { key("value", v.value); }
+void keys(Recovery& v, auto key) { key("action", v.action); }
 void keys(DriverCall& v, auto key) { key("call", v.name); }
 
 void keys(Event& event, auto key) {
@@ -113,6 +117,18 @@ std::string text_of(const Member& member) {
 }
 
 }  // namespace
+
+// "GPU recovery action changed from 0x0 (None) to 0x1 (GPU Reset Required)". The words in brackets
+// differ between drivers.
+std::optional<int> Xid::recovery_action() const {
+  constexpr int recovery_action_changed = 154;
+  if (number != recovery_action_changed) return {};
+  const std::string after(split_once(text, " to 0x").second);
+  if (!after.empty()) return static_cast<int>(std::strtol(after.c_str(), nullptr, 16));
+  const std::string words = lower_case(text);
+  if (words.find("reboot") != std::string::npos) return 2;
+  return words.find("reset") != std::string::npos ? 1 : 0;
+}
 
 std::string_view to_string(EventKind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
 

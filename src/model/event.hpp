@@ -23,6 +23,11 @@ struct Xid {
   std::string gpu;   ///< its PCI address, as the line gives it
   std::string text;  ///< what follows the number
   std::optional<std::uint64_t> age_s;
+
+  /// An NVLink error that the GPU corrected.
+  [[nodiscard]] bool is_nonfatal() const { return text.find("Nonfatal") != std::string::npos; }
+  /// For Xid 154, what the GPU now needs, numbered as by NVML. 0 is nothing.
+  [[nodiscard]] std::optional<int> recovery_action() const;
 };
 
 /// What went wrong with a kernel, and where, as far as the source says.
@@ -52,6 +57,7 @@ struct LibraryFile {
 struct CudaVersions {
   std::string toolkit;
   std::string driver;
+  std::string last_for_gpu;  ///< the newest toolkit that can build for the GPU
 };
 
 struct BoundDriver {
@@ -66,12 +72,18 @@ struct VisibleDevices {
   std::string value;
 };
 
+/// What NVML says that a GPU needs.
+struct Recovery {
+  int action = 0;  ///< a nvmlDeviceGpuRecoveryAction_t
+};
+
 struct DriverCall {
   FixedWord name;
 };
 
-using EventData = std::variant<NoData, Xid, KernelError, SharedMemoryRequest, LibraryFile,
-                               CudaVersions, BoundDriver, NodePath, VisibleDevices, DriverCall>;
+using EventData =
+    std::variant<NoData, Xid, KernelError, SharedMemoryRequest, LibraryFile, CudaVersions,
+                 BoundDriver, NodePath, VisibleDevices, Recovery, DriverCall>;
 
 // Each kind with the type of its data. Pattern files and recordings use these names. After a
 // rename, `released_names` in event.cpp must map the old name.
@@ -99,6 +111,7 @@ using EventData = std::variant<NoData, Xid, KernelError, SharedMemoryRequest, Li
   X(forked_after_init, NoData)                   \
   X(collective_timed_out, NoData)                \
   X(shared_host_memory_full, NoData)             \
+  X(ranks_share_gpu, NoData)                     \
   X(exception_raised, NoData)                    \
   X(start_refused_for_memory, NoData)            \
   X(unnamed_failure, NoData)                     \
@@ -115,6 +128,8 @@ using EventData = std::variant<NoData, Xid, KernelError, SharedMemoryRequest, Li
   /* What keeps CUDA from starting */            \
   X(no_gpu_on_bus, NoData)                       \
   X(gpu_fell_off_bus, NoData)                    \
+  X(gpu_unreachable, NoData)                     \
+  X(gpu_lacks_power, NoData)                     \
   X(adapter_failed, NoData)                      \
   X(driver_not_installed, NoData)                \
   X(module_not_loaded, BoundDriver)              \
@@ -139,11 +154,14 @@ using EventData = std::variant<NoData, Xid, KernelError, SharedMemoryRequest, Li
   X(mig_without_instances, NoData)               \
   X(fabric_not_ready, NoData)                    \
   X(toolkit_newer_than_driver, CudaVersions)     \
+  X(toolkit_dropped_gpu, CudaVersions)           \
   X(library_missing, LibraryFile)                \
   X(driver_call_hung, DriverCall)                \
   X(driver_call_crashed, DriverCall)             \
   /* The health of a GPU */                      \
   X(xid, Xid)                                    \
+  X(gpu_needs_recovery, Recovery)                \
+  X(gpu_not_in_fabric, NoData)                   \
   X(nvlink_failed, NoData)                       \
   X(ecc_uncorrected, NoData)                     \
   X(row_remap_pending, NoData)                   \

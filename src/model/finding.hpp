@@ -41,6 +41,8 @@ struct Finding {
   std::optional<Location> location;   ///< the line that the user should open
   std::vector<Location> related_locations;
   std::optional<ProcessId> process;
+  /// A failed call that a program makes on purpose. Only -v and JSON show it.
+  bool routine = false;
   bool ignored = false;
   bool expected = false;  ///< a scenario set out to show it
 

@@ -30,6 +30,8 @@ struct DeviceHealth {
   std::optional<std::uint64_t> memory_used_bytes;  ///< by all processes, without the driver's own
   std::vector<GpuProcess> processes;
   std::optional<bool> drives_display;
+  /// The GPU is a NUMA node, as in a GH200, so the operating system may use its memory too.
+  std::optional<bool> is_numa_node;
   std::optional<std::uint64_t> ecc_uncorrected;
   std::optional<std::uint64_t> remapped_rows;
   std::vector<FixedWord> throttle_reasons;

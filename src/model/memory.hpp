@@ -34,6 +34,9 @@ struct Shortage {
   std::optional<std::uint64_t> pool_allocated_bytes;  ///< the used part of that pool
   int device = 0;
   std::vector<SiteUsage> sites;
+  /// Set if the operating system shares the GPU's memory. `others_bytes` then counts only processes
+  /// that NVML lists, and this is what Linux could give back, mostly from its page cache.
+  std::optional<std::uint64_t> host_available_bytes;
 };
 
 struct MemoryUse {

@@ -65,6 +65,20 @@ void note_unknown(Recording& recording, const std::string& kind) {
   if (names.size() < most_listed && std::ranges::count(names, name) == 0) names.push_back(name);
 }
 
+/// The first release stored no situations.
+void infer_situations(Evidence& run, const Process& process) {
+  const auto names_wsl2 = [](const Check& check) {
+    return check.detail.find("WSL2") != std::string::npos;
+  };
+  const auto is_wsl2_node = [](const Event& event) {
+    return event.as<NodePath>().path == "/dev/dxg";
+  };
+  if (run.situations.empty() &&
+      ((run.machine && std::ranges::any_of(run.machine->checks, names_wsl2)) ||
+       std::ranges::any_of(process.events, is_wsl2_node)))
+    run.situations.emplace_back("wsl2");
+}
+
 void add_process(Recording& recording, Json json) {
   if (json.contains("signs")) {
     std::erase_if(json["signs"].get_ref<Json::array_t&>(), [&](const Json& event) {
@@ -76,6 +90,7 @@ void add_process(Recording& recording, Json json) {
   }
   Evidence& run = last_of(current_runs(recording));
   auto process = json.get<Process>();
+  infer_situations(run, process);
   if (run.machine && json.value("of_machine", false)) {
     run.machine->events = std::move(process.events);
   } else {

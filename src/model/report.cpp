@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 
 #include "model/text.hpp"
 
@@ -23,7 +24,8 @@ void add_error(std::vector<CallError>& errors, const Process& process, const Fai
     return error.call == failure.call && error.name == failure.name;
   });
   if (known == errors.end()) {
-    errors.push_back({failure.call, failure.code, failure.name, failure.count});
+    errors.push_back(
+        {failure.call, failure.code, failure.name, failure.count, failure.quote.has_value()});
   } else {
     known->count += failure.count;
   }
@@ -73,6 +75,14 @@ const Process* subject_of(std::span<const Evidence> runs, const std::vector<Find
   return first;
 }
 
+/// A shell or a launcher that passes a kill on exits with 128 plus the signal.
+std::optional<int> killing_signal(const ProgramExit& exit) {
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGTERM}) {
+    if (exit.code == 128 + signal) return signal;
+  }
+  return exit.signal;
+}
+
 void add_history(Outcome& outcome, const Process& process) {
   const MemoryUse& memory = process.memory;
   for (std::size_t i = 0; i < std::min(memory.free_bytes.size(), memory.sampled_at_ms.size()); ++i)
@@ -111,6 +121,7 @@ Outcome summarise(std::span<const Evidence> runs, std::vector<Finding> findings)
       outcome.memory.simulated = run.budget->simulated;
     }
     if (!outcome.program_exit || outcome.program_exit->succeeded()) outcome.program_exit = run.exit;
+    if (run.exit && !outcome.killed_by) outcome.killed_by = killing_signal(*run.exit);
     if (outcome.not_examined.empty()) outcome.not_examined = run.not_examined;
     for (const std::string& caveat : run.caveats) add_caveat(outcome, caveat);
     for (const Process& process : run.processes) add_process(outcome, process);

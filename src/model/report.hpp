@@ -23,6 +23,7 @@ struct CallError {
   int code = 0;
   std::string name;
   std::uint64_t count = 0;
+  bool printed = false;  ///< it was read from text
 };
 
 struct MemoryFigures {
@@ -49,6 +50,7 @@ struct Outcome {
   std::vector<Finding> findings;
   std::vector<CallError> errors;
   std::optional<ProgramExit> program_exit;
+  std::optional<int> killed_by;  ///< the signal that ended any of the runs
   MemoryFigures memory;
   TimeFigures timings;
   std::optional<std::uint64_t> launches;
@@ -125,6 +127,15 @@ struct Differences {
   std::vector<std::string> broken;  ///< each "scenario/variant" that fails now and did not before
 };
 
+/// Which findings make a command fail.
+struct Gate {
+  std::optional<Severity> fail_on = Severity::error;  ///< absent is never
+  std::vector<std::string> ignored;                   ///< "ID" or "ID:KERNEL"
+
+  void mark_ignored(std::vector<Finding>& findings) const;
+  [[nodiscard]] bool fails(const Finding& finding) const;
+};
+
 struct Report {
   /// What the command set out to examine. It decides what is shown, and what counts as failing.
   enum class Subject { evidence, program, machine, scenarios };
@@ -141,18 +152,11 @@ struct Report {
   Outcome outcome;  ///< its findings include those of the scenarios
   std::vector<ScenarioReport> scenarios;
   std::optional<Differences> differences;
+  std::vector<std::string> inputs;  ///< the names of the logs or other files that were read
+  Gate gate;
 };
 
 /// The figures of the runs, with the findings that were drawn from them.
 Outcome summarise(std::span<const Evidence> runs, std::vector<Finding> findings);
-
-/// Which findings make a command fail.
-struct Gate {
-  std::optional<Severity> fail_on = Severity::error;  ///< absent is never
-  std::vector<std::string> ignored;                   ///< "ID" or "ID:KERNEL"
-
-  void mark_ignored(std::vector<Finding>& findings) const;
-  [[nodiscard]] bool fails(const Finding& finding) const;
-};
 
 }  // namespace gpudoctor

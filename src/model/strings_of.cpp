@@ -61,7 +61,8 @@ void each_string_in(Recording& recording, const StringVisitor& visitor) {
 
 void each_string_in(Report& report, const StringVisitor& visitor) {
   Walk(visitor).all(report.why_replayed, report.program, report.devices, report.profile,
-                    report.machine, report.outcome, report.scenarios, report.differences);
+                    report.machine, report.outcome, report.scenarios, report.differences,
+                    report.inputs);
 }
 
 }  // namespace gpudoctor

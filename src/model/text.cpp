@@ -9,6 +9,7 @@
 #include <cctype>
 #include <climits>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <numeric>
 #include <ranges>
@@ -19,29 +20,44 @@
 namespace gpudoctor {
 namespace {
 
+/// Swapping two neighbours counts as one edit.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+  std::vector<std::vector<std::size_t>> edits(from.size() + 1,
+                                              std::vector<std::size_t>(to.size() + 1));
+  std::iota(edits[0].begin(), edits[0].end(), 0);
+  for (std::size_t i = 1; i <= from.size(); ++i) {
+    edits[i][0] = i;
+    for (std::size_t j = 1; j <= to.size(); ++j) {
+      const std::size_t replaced = edits[i - 1][j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1);
+      edits[i][j] = std::min({replaced, edits[i - 1][j] + 1, edits[i][j - 1] + 1});
+      if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+        edits[i][j] = std::min(edits[i][j], edits[i - 2][j - 2] + 1);
     }
   }
-  return row.back();
+  return edits.back().back();
 }
 
-/// Where the bracket that `text` ends with was opened.
-std::size_t opening_of_last(std::string_view text, char open) {
-  const char close = text.back();
-  int depth = 0;
-  for (std::size_t i = text.size(); i-- > 0;) {
-    if (text[i] == close) ++depth;
-    if (text[i] == open && --depth == 0) return i;
+/// Whether a word of the name starts with these letters. Words start after a sign, or at a capital.
+bool has_word_starting(const std::string& name, const std::string& typed) {
+  const std::string lowered = lower_case(name);
+  for (auto at = lowered.find(typed); at != std::string::npos; at = lowered.find(typed, at + 1)) {
+    const auto before = static_cast<unsigned char>(at == 0 ? ' ' : name[at - 1]);
+    if (std::isalnum(before) == 0 || (std::islower(before) != 0 && name[at] != lowered[at]))
+      return true;
   }
-  return text.size();
+  return false;
+}
+
+bool is_name_part(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) != 0 || static_cast<unsigned char>(c) > 0x7f ||
+         std::string_view("_~$.").find(c) != std::string_view::npos;
+}
+
+/// The end of "operator<<" or "operator()", whose signs are not brackets, given the end of the
+/// word.
+std::size_t end_of_operator(std::string_view text, std::size_t at) {
+  if (text.substr(at).starts_with("()")) return at + 2;
+  return std::min(text.find_first_not_of("<>=!+-*/%&|^~[],", at), text.size());
 }
 
 }  // namespace
@@ -103,10 +119,34 @@ std::string demangle(const std::string& symbol) {
   return name ? name.get() : symbol;
 }
 
+// The last name outside all brackets. A lambda goes by the function around it, and a functor by its
+// class, because "operator()" tells the reader nothing.
 std::string_view bare_name(std::string_view function) {
-  if (function.ends_with(')')) function = function.substr(0, opening_of_last(function, '('));
-  if (function.ends_with('>')) function = function.substr(0, opening_of_last(function, '<'));
-  return function.substr(function.find_last_of(": ") + 1);
+  std::string_view name;
+  int depth = 0;
+  for (std::size_t at = 0; at < function.size();) {
+    std::size_t end = at;
+    while (end < function.size() && is_name_part(function[end])) ++end;
+    if (end == at) {
+      const char sign = function[at++];
+      if (std::string_view("(<[{").find(sign) != std::string_view::npos) ++depth;
+      if (std::string_view(")>]}").find(sign) != std::string_view::npos)
+        depth = std::max(depth - 1, 0);
+      continue;
+    }
+    if (function.substr(at, end - at) == "operator") end = end_of_operator(function, end);
+    const std::string_view word = function.substr(at, end - at);
+    if (depth == 0 && word != "const" && word != "volatile" && word != "noexcept" &&
+        word != "operator()")
+      name = word;
+    at = end;
+  }
+  // A placeholder such as "(graph)" or "<module>" has nothing outside its brackets.
+  return name.empty() && !function.starts_with("operator()") ? function : name;
+}
+
+std::string signal_name(int signal) {
+  return fmt::format("signal {} ({})", signal, strsignal(signal));
 }
 
 std::string unknown_name_message(std::string_view what, std::string_view name,
@@ -116,12 +156,18 @@ std::string unknown_name_message(std::string_view what, std::string_view name,
   const auto start =
       fmt::format("unknown {} '{}'", what, printable(name.substr(0, longest_compared)));
   if (known.empty()) return start + "; there are none";
-  const auto nearest = std::ranges::min_element(known, {}, [&](const std::string& candidate) {
-    const std::string lowered = lower_case(candidate);
-    const bool part_of_it = typed.size() > 2 && lowered.find(typed) != std::string::npos;
-    return std::pair(!part_of_it, edit_distance(typed, lowered));
-  });
-  return fmt::format("{}; did you mean '{}'?", start, *nearest);
+  const auto distance = [&](const std::string& candidate) {
+    const bool part_of_it = typed.size() > 2 && has_word_starting(candidate, typed);
+    return std::pair(!part_of_it, edit_distance(typed, lower_case(candidate)));
+  };
+  const auto nearest = std::ranges::min_element(known, {}, distance);
+  const auto [unrelated, edits] = distance(*nearest);
+  if (!unrelated || edits <= std::max<std::size_t>(typed.size() / 3, 1))
+    return fmt::format("{}; did you mean '{}'?", start, *nearest);
+  constexpr std::size_t most_listed = 20;
+  return known.size() > most_listed
+             ? start
+             : fmt::format("{}; there are: {}", start, fmt::join(known, ", "));
 }
 
 }  // namespace gpudoctor

@@ -27,10 +27,13 @@ std::string shell_word(std::string_view text);
 /// A C++ symbol as written in source; any other name as it is.
 std::string demangle(const std::string& symbol);
 
-/// "blur" for "void image::blur<float>(float*, int)".
+/// "blur" for "void image::blur<float>(float*, int)". Empty for a bare "operator()".
 std::string_view bare_name(std::string_view function);
 
-/// "unknown scenario 'x'; did you mean 'y'?"
+/// "signal 15 (Terminated)"
+std::string signal_name(int signal);
+
+/// "unknown scenario 'x'; did you mean 'y'?" It suggests a name only if one is near.
 std::string unknown_name_message(std::string_view what, std::string_view name,
                                  std::span<const std::string> known);
 

@@ -14,4 +14,15 @@ std::vector<DeviceHealth> memory_in_use() {
   return all;
 }
 
+bool shares_host_memory(const Device& device, const DeviceHealth& health) {
+  return device.integrated || health.is_numa_node == true;
+}
+
+std::optional<std::uint64_t> held_by_processes(const Device& device, const DeviceHealth& health) {
+  if (!shares_host_memory(device, health)) return health.memory_used_bytes;
+  std::uint64_t bytes = 0;
+  for (const GpuProcess& process : health.processes) bytes += process.bytes.value_or(0);
+  return bytes;
+}
+
 }  // namespace gpudoctor::probe

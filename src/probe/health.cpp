@@ -4,7 +4,9 @@
 
 #include <map>
 
+#include "model/catalogue.hpp"
 #include "model/units.hpp"
+#include "probe/gpu_processes.hpp"
 #include "probe/pcie.hpp"
 
 namespace gpudoctor::probe {
@@ -24,11 +26,18 @@ Outcome check_memory(const Readings& readings, const Device& device) {
                   format_bytes(device.memory_total_bytes), device.index);
   if (!use->processes.empty()) seen += ", by " + list_processes(use->processes);
 
+  const DeviceHealth health = health_from(*use);
+  if (shares_host_memory(device, health)) {
+    seen += fmt::format("; the host shares this memory, and has {} available",
+                        format_bytes(readings.system.available_bytes));
+  }
+
   const Failure* failure = readings.failure_on(device.index);
   const bool no_room = failure != nullptr && failure->code == code::out_of_memory;
   const std::uint64_t most =
       no_room ? device.memory_total_bytes / 2 : device.memory_total_bytes / 10 * 9;
-  return *use->used_bytes > most ? broken(EventKind::memory_mostly_taken, seen) : passed(seen);
+  return held_by_processes(device, health) > most ? broken(EventKind::memory_mostly_taken, seen)
+                                                  : passed(seen);
 }
 
 Outcome check_ecc(const Readings& readings, const Device& device) {
@@ -67,6 +76,16 @@ Outcome check_clocks(const Readings& readings, const Device& device) {
   }
   if (condition->clock_limits.empty()) return passed("not throttled");
   return passed(fmt::format("limited only by: {}", fmt::join(condition->clock_limits, ", ")));
+}
+
+Outcome check_recovery(const Readings& readings, const Device& device) {
+  const auto* condition = readings.condition_of(device);
+  if (condition == nullptr || !condition->recovery_action) return unknown(readings.why_no_nvml());
+  if (condition->recovery_action == 0) return passed("the driver asks for no reset");
+  return broken(EventKind::gpu_needs_recovery,
+                fmt::format("NVML gives recovery action {} for device {}",
+                            *condition->recovery_action, device.index),
+                Recovery{*condition->recovery_action});
 }
 
 bool others_use(const Readings& readings, const Device& device) {
@@ -131,10 +150,22 @@ const worker::CudaDevice* device_at(const Readings& readings, const std::string&
 
 /// The log covers the whole host, of which we may see, or have been asked about, only a part.
 bool concerns_us(const Readings& readings, const LoggedXid& xid) {
-  const bool one_is_unreachable = std::ssize(readings.nvml.uses) < readings.nvml.nvml.gpus;
-  constexpr int fell_off_bus = 79;
+  // NVML does not give the address of a GPU that it cannot open.
   return readings.devices.empty() || device_at(readings, xid.pci_address) != nullptr ||
-         (one_is_unreachable && xid.number == fell_off_bus);
+         !readings.nvml.nvml.unreachable.empty();
+}
+
+/// What an Xid means for the health of the GPU, in a few words.
+std::pair<CheckStatus, std::string> judge(const Xid& xid) {
+  const KnownXid* known = xid_numbered(xid.number);
+  if (known == nullptr) return {CheckStatus::unknown, "not in gpudoctor's catalogue"};
+  if ((known->action >= XidAction::inspect && !xid.is_nonfatal()) || xid.recovery_action() > 0)
+    return {CheckStatus::failed, std::string(known->meaning)};
+  return {CheckStatus::passed,
+          fmt::format("{}: {}",
+                      known->fault == XidFault::application ? "a program's fault, not the GPU's"
+                                                            : "the GPU needs no reset",
+                      known->meaning)};
 }
 
 Outcome check_kernel_log(const Readings& readings) {
@@ -157,10 +188,13 @@ Outcome check_kernel_log(const Readings& readings) {
   }
   if (latest.empty()) return passed(fmt::format("no Xid in the last {} hours", recent.count()));
 
-  // Whether an Xid is the GPU's fault or a program's is for the rules to say.
-  Outcome outcome = unknown(fmt::format("in the last {} hours:", recent.count()));
+  Outcome outcome = passed(fmt::format("in the last {} hours:", recent.count()));
   for (const auto& [key, event] : latest) {
-    outcome.detail += fmt::format("{} Xid {}", outcome.events.empty() ? "" : ",", key.first);
+    const auto [status, words] = judge(event.as<Xid>());
+    if (outcome.status != CheckStatus::failed && status != CheckStatus::passed)
+      outcome.status = status;
+    outcome.detail +=
+        fmt::format("{} Xid {} ({})", outcome.events.empty() ? "" : ";", key.first, words);
     outcome.events.push_back(event);
   }
   return outcome;
@@ -172,7 +206,8 @@ DeviceHealth health_from(const worker::GpuUse& use) {
   return {.uuid = use.uuid,
           .memory_used_bytes = use.used_bytes,
           .processes = use.processes,
-          .drives_display = use.drives_display};
+          .drives_display = use.drives_display,
+          .is_numa_node = use.is_numa_node ? std::optional(true) : std::nullopt};
 }
 
 DeviceHealth health_of(const Readings& readings, const worker::CudaDevice& gpu) {
@@ -198,7 +233,8 @@ std::vector<NamedCheck> health_checks(const Readings& readings, const worker::Cu
   std::vector<NamedCheck> checks{{"memory in use", check_memory(readings, gpu.device)},
                                  {"ECC", check_ecc(readings, gpu.device)},
                                  {"clocks", check_clocks(readings, gpu.device)},
-                                 {"PCIe link", check_pcie_link(readings, gpu)}};
+                                 {"PCIe link", check_pcie_link(readings, gpu)},
+                                 {"recovery", check_recovery(readings, gpu.device)}};
   if (readings.bench) {
     const DeviceHealth health = health_of(readings, gpu);
     checks.push_back({"memory bandwidth", check_rate(readings, gpu.device, memory_rate(health))});

@@ -20,6 +20,22 @@ bool host_has_gpu(const System& system) {
   return system.platform == Platform::jetson || !system.gpus.empty() || system.module_loaded;
 }
 
+Outcome report_unreachable(const worker::NvmlStatus& nvml) {
+  Outcome outcome = failed("");
+  for (const worker::UnreachableGpu& gpu : nvml.unreachable) {
+    const std::string seen =
+        gpu.lost
+            ? fmt::format("NVML reports GPU {} of {} as lost", gpu.index, nvml.gpus)
+            : fmt::format("NVML cannot open GPU {} of {}: {}", gpu.index, nvml.gpus, gpu.error);
+    outcome.detail += (outcome.detail.empty() ? "" : "; ") + seen;
+    outcome.events.push_back({.kind = gpu.lost          ? EventKind::gpu_fell_off_bus
+                                      : gpu.lacks_power ? EventKind::gpu_lacks_power
+                                                        : EventKind::gpu_unreachable,
+                              .seen = seen});
+  }
+  return outcome;
+}
+
 Outcome check_bus(const Readings& readings) {
   const System& system = readings.system;
   if (system.platform == Platform::wsl2) return not_applicable("Windows owns the GPU under WSL2");
@@ -31,12 +47,7 @@ Outcome check_bus(const Readings& readings) {
   if (may_explain && !readings.log.fell_off_bus.empty()) {
     return broken(EventKind::gpu_fell_off_bus, "the kernel log says: " + readings.log.fell_off_bus);
   }
-  if (!readings.nvml.nvml.lost_gpus.empty()) {
-    const auto seen =
-        fmt::format("NVML reports GPU {} of {} as lost",
-                    fmt::join(readings.nvml.nvml.lost_gpus, ", "), readings.nvml.nvml.gpus);
-    return broken(EventKind::gpu_fell_off_bus, seen);
-  }
+  if (!readings.nvml.nvml.unreachable.empty()) return report_unreachable(readings.nvml.nvml);
   if (!system.gpus.empty()) {
     return passed(counted(system.gpus.size(), "NVIDIA GPU") + " at " + addresses(system.gpus));
   }
@@ -117,7 +128,7 @@ bool nodes_may_explain(const Readings& readings) {
   // NVML works, so only the node that CUDA alone needs is in doubt.
   const int code = readings.start_error();
   return code != 0 && code != code::stub_library && code != code::no_device &&
-         code != code::invalid_device && code != code::system_not_ready &&
+         code != code::invalid_device && !readings.waits_for_fabric() &&
          code != code::system_driver_mismatch && code != code::compat_not_supported_on_device;
 }
 

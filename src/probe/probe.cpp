@@ -7,6 +7,7 @@
 #include "model/text.hpp"
 #include "probe/check.hpp"
 #include "probe/gather.hpp"
+#include "probe/gpu_processes.hpp"
 #include "probe/health.hpp"
 
 namespace gpudoctor::probe {
@@ -96,8 +97,11 @@ Failure completed(const Readings& readings, const worker::FailedCall& failed) {
   if (gpu != nullptr && failure.code == code::out_of_memory) {
     failure.shortage = Shortage{.total_bytes = gpu->device.memory_total_bytes,
                                 .free_bytes = free_bytes_of(readings, gpu->device),
-                                .others_bytes = health_of(readings, *gpu).memory_used_bytes,
                                 .device = gpu->device.index};
+    const DeviceHealth health = health_of(readings, *gpu);
+    failure.shortage->others_bytes = held_by_processes(gpu->device, health);
+    if (shares_host_memory(gpu->device, health))
+      failure.shortage->host_available_bytes = readings.system.available_bytes;
   }
   return failure;
 }

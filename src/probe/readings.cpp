@@ -20,7 +20,7 @@ int Readings::start_error() const {
 
 bool Readings::module_answered() const {
   const int code = start_error();
-  return cuda_started() || nvml.nvml.gpus > 0 || code == code::system_not_ready ||
+  return cuda_started() || nvml.nvml.gpus > 0 || waits_for_fabric() ||
          code == code::system_driver_mismatch || code == code::compat_not_supported_on_device;
 }
 

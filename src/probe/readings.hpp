@@ -37,6 +37,10 @@ struct Readings {
   [[nodiscard]] int start_error() const;
   /// Something has got an answer from the kernel module, whatever the system's files say.
   [[nodiscard]] bool module_answered() const;
+  /// CUDA refused to start because the NVLink fabric is not ready.
+  [[nodiscard]] bool waits_for_fabric() const {
+    return start_error() == code::system_not_ready || start_error() == code::fabric_not_ready;
+  }
   [[nodiscard]] bool kernel_ran_correctly(int device) const;
 
   [[nodiscard]] const worker::GpuUse* use_of(const Device& device) const;

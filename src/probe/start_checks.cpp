@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "model/text.hpp"
@@ -67,8 +68,7 @@ Outcome check_mig(const Readings& readings) {
   const auto empty = std::ranges::count(uses, 0, &worker::GpuUse::mig_instances);
   const std::string on = "MIG is enabled on " + counted(enabled, "GPU");
   // One GPU in MIG mode keeps CUDA from listing the whole ones beside it.
-  if (empty == enabled && !readings.cuda_started() &&
-      readings.start_error() != code::system_not_ready) {
+  if (empty == enabled && !readings.cuda_started() && !readings.waits_for_fabric()) {
     return broken(EventKind::mig_without_instances, on + ", but no instance has been created");
   }
   return readings.cuda_started() ? passed(on) : unknown(on);
@@ -78,11 +78,14 @@ Outcome check_fabric(const Readings& readings) {
   const auto& conditions = readings.nvml.conditions;
   const auto ready = std::ranges::count(conditions, true, &worker::GpuCondition::fabric_ready);
   const auto waiting = std::ranges::count(conditions, false, &worker::GpuCondition::fabric_ready);
-  const bool refused = readings.start_error() == code::system_not_ready;
+  const bool refused = readings.waits_for_fabric();
   if (waiting > 0) {
     const auto seen = fmt::format("NVML says that {} of {} did not register with the NVLink fabric",
                                   waiting, counted(conditions.size(), "GPU"));
-    return refused ? broken(EventKind::fabric_not_ready, seen) : unknown(seen);
+    if (refused) return broken(EventKind::fabric_not_ready, seen);
+    // A virtual machine that was given one GPU of a server has no peers to lose.
+    const bool lacks_peers = readings.cuda_started() && conditions.size() > 1;
+    return lacks_peers ? broken(EventKind::gpu_not_in_fabric, seen) : unknown(seen);
   }
   if (ready > 0) return passed("every GPU has registered with the NVLink fabric");
   if (readings.system.nvswitches > 0) {
@@ -104,6 +107,24 @@ Outcome check_start(const Readings& readings) {
   return readings.library_missing() ? unknown("not tried") : failed("CUDA lists no device");
 }
 
+/// The last toolkit that builds for the device, if the one of this version no longer does.
+std::optional<std::string> last_toolkit_for(const Device& device, int version) {
+  struct Cut {
+    int first_version;
+    double lowest_capability;
+    const char* last_toolkit;
+  };
+  constexpr std::array cuts{Cut{11000, 3.5, "10.2"}, Cut{12000, 5.0, "11.8"},
+                            Cut{13000, 7.5, "12.9"}};
+  double capability = 0;
+  const std::string& text = device.compute_capability;
+  std::from_chars(text.data(), text.data() + text.size(), capability);
+  for (const Cut& cut : cuts) {
+    if (version >= cut.first_version && capability < cut.lowest_capability) return cut.last_toolkit;
+  }
+  return {};
+}
+
 Outcome check_toolkit(const Readings& readings) {
   const auto& toolkit = readings.system.toolkit;
   if (!toolkit) return not_applicable("none was found; only building needs one");
@@ -111,6 +132,14 @@ Outcome check_toolkit(const Readings& readings) {
   const std::string found = fmt::format("the toolkit at {} is CUDA {}", toolkit->path, version);
   if (!readings.cuda_started() || readings.cuda.library->cuda_version == 0) return unknown(found);
 
+  for (const worker::CudaDevice& gpu : readings.devices) {
+    if (const auto last = last_toolkit_for(gpu.device, toolkit->version)) {
+      return broken(EventKind::toolkit_dropped_gpu,
+                    fmt::format("{}, and device {} has compute capability {}", found,
+                                gpu.device.index, gpu.device.compute_capability),
+                    CudaVersions{.toolkit = version, .last_for_gpu = *last});
+    }
+  }
   const int level = readings.cuda.library->cuda_version;
   const std::string driver = format_cuda_version(level);
   const auto seen = fmt::format("{}, and the driver supports up to CUDA {}", found, driver);

@@ -154,6 +154,14 @@ std::optional<Toolkit> find_toolkit(const fs::path& root) {
 
 }  // namespace
 
+std::uint64_t read_available_bytes(const std::filesystem::path& root) {
+  std::ifstream file(root / "proc/meminfo");
+  std::uint64_t kibibytes = 0;
+  for (std::string word; file >> word && !(word == "MemAvailable:" && file >> kibibytes);) {
+  }
+  return kibibytes * 1024;
+}
+
 System read_system(const fs::path& root) {
   System system{.platform = read_platform(root)};
   system.container = first_present(root, {"/.dockerenv", "/run/.containerenv", "/.singularity.d",
@@ -170,6 +178,7 @@ System read_system(const fs::path& root) {
              "/usr/lib/wsl/lib/libcuda.so.1", "/run/opengl-driver/lib/libcuda.so.1",
              "/usr/lib64-nvidia/libcuda.so.1"});
   system.toolkit = find_toolkit(root);
+  system.available_bytes = read_available_bytes(root);
   return system;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -47,9 +48,13 @@ struct System {
 
   std::string installed_library;  ///< a libcuda.so.1 in a folder that the loader may not search
   std::optional<Toolkit> toolkit;
+  std::uint64_t available_bytes = 0;  ///< of the host's memory
 };
 
 System read_system(const std::filesystem::path& root);
+
+/// MemAvailable: the free memory, and what Linux could free from its caches. 0 if it is unknown.
+std::uint64_t read_available_bytes(const std::filesystem::path& root);
 
 /// The first word of the form 580.65.06, or nothing.
 std::string driver_version_in(std::string_view text);

@@ -42,6 +42,6 @@ struct Document {
   std::vector<Block> blocks;
 };
 
-Document lay_out(const Report& report, const Gate& gate);
+Document lay_out(const Report& report);
 
 }  // namespace gpudoctor::report

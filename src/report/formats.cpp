@@ -12,10 +12,10 @@ namespace gpudoctor::report {
 Format format_for(const std::filesystem::path& file) {
   static const std::map<std::string, Format> formats{
       {".html", to_html},
-      {".json", [](const Report& report, const Gate&) { return to_json(report); }},
+      {".json", to_json},
       {".md", to_markdown},
-      {".sarif", [](const Report& report, const Gate&) { return to_sarif(report); }},
-      {".txt", [](const Report& report, const Gate&) { return to_text(report); }},
+      {".sarif", to_sarif},
+      {".txt", [](const Report& report) { return to_text(report); }},
       {".xml", to_junit},
   };
   const auto found = formats.find(lower_case(file.extension().string()));

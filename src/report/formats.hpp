@@ -10,17 +10,18 @@ namespace gpudoctor::report {
 struct TextStyle {
   bool colour = false;
   std::size_t width = 0;  ///< 0 is no wrapping
+  bool verbose = false;   ///< also show the last launches before a fault
 };
 
 std::string to_text(const Report& report, const TextStyle& style = {});
 std::string to_json(const Report& report);
 std::string to_sarif(const Report& report);
-// These say whether the command passed, which the gate decides.
-std::string to_junit(const Report& report, const Gate& gate);
-std::string to_markdown(const Report& report, const Gate& gate);
-std::string to_html(const Report& report, const Gate& gate);
 
-using Format = std::string (*)(const Report&, const Gate&);
+std::string to_junit(const Report& report);
+std::string to_markdown(const Report& report);
+std::string to_html(const Report& report);
+
+using Format = std::string (*)(const Report&);
 
 /// By the file's extension. Throws UsageError for one that is not known.
 Format format_for(const std::filesystem::path& file);

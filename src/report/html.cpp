@@ -155,9 +155,9 @@ data block_data(const Plots& plots) {
 
 }  // namespace
 
-std::string to_html(const Report& report, const Gate& gate) {
+std::string to_html(const Report& report) {
   constexpr std::size_t fewest_to_list = 5;
-  const Document document = lay_out(report, gate);
+  const Document document = lay_out(report);
   list blocks;
   list sections;
   for (const Block& block : document.blocks) {

@@ -6,6 +6,7 @@
 #include "model/units.hpp"
 #include "report/fact_text.hpp"
 #include "report/formats.hpp"
+#include "report/verdict.hpp"
 
 namespace gpudoctor::report {
 namespace {
@@ -91,6 +92,7 @@ Json finding_json(const Finding& finding) {
   json["locations"] = locations;
   json["facts"] = array_of(finding.facts, fact_json);
   put_field(json, "process", finding.process);
+  if (finding.routine) json["routine"] = true;
   if (finding.ignored) json["ignored"] = true;
   if (finding.expected) json["expected"] = true;
   return json;
@@ -190,7 +192,10 @@ std::string to_json(const Report& report) {
     put_field(json, "checks", report.machine->checks);
     put_field(json, "health", report.machine->health);
   }
+  const Verdict verdict = verdict_of(report);
+  json["verdict"] = to_string(verdict.result);
   put_outcome(json, report.outcome);
+  if (report.scenarios.empty()) put_field(json, "not_examined", verdict.not_examined);
   for (const ScenarioReport& scenario : report.scenarios) {
     Json entry{{"name", scenario.name},
                {"source", to_string(report.source)},

@@ -65,21 +65,22 @@ void add_differences(std::vector<Case>& cases, const Differences& differences, c
         {"odd " + outlier.topic, outliers_fail(gate) ? "failure" : "", describe(outlier)});
 }
 
-Suite command_suite(const Report& report, const Gate& gate) {
+Suite command_suite(const Report& report) {
   Suite suite{.name = report.command};
   auto& cases = suite.cases;
+  const Gate& gate = report.gate;
+  const Verdict verdict = verdict_of(report);
   for (const Finding& finding : own_findings(report)) cases.push_back(finding_case(finding, gate));
   if (report.differences) add_differences(cases, *report.differences, gate);
-  if (program_failed(report))
+  if (verdict.program_failed)
     cases.push_back(
         {"program", "failure", "The program " + describe(*report.outcome.program_exit)});
   // Most consumers count a file with nothing but skipped cases as a success.
-  if (const std::string why = why_not_examined(report); !why.empty()) {
-    const bool accepted = report.subject == Report::Subject::machine && !gate.fail_on;
-    cases.push_back({"examined", accepted ? "skipped" : "error", "Not examined: " + why});
-  }
+  if (!verdict.not_examined.empty())
+    cases.push_back({"examined", verdict.exit_code == 0 ? "skipped" : "error",
+                     "Not examined: " + verdict.not_examined});
   if (!report.scenarios.empty()) return suite;
-  if (verdict_of(report, gate) == Verdict::passed)
+  if (verdict.result == Verdict::Result::passed)
     cases.push_back({"examined", "", conclusion(report)});
   suite.ms = report.outcome.timings.wall_ms;
   suite.text = to_text(report);
@@ -152,8 +153,8 @@ void append_suite(pugi::xml_node root, const Suite& suite) {
 
 }  // namespace
 
-std::string to_junit(const Report& report, const Gate& gate) {
-  std::vector suites{command_suite(report, gate)};
+std::string to_junit(const Report& report) {
+  std::vector suites{command_suite(report)};
   if (suites.front().cases.empty()) suites.clear();
   for (const ScenarioReport& scenario : report.scenarios)
     suites.push_back(scenario_suite(report, scenario));

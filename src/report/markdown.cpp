@@ -108,8 +108,8 @@ std::string render(const Plots& plots) {
 
 }  // namespace
 
-std::string to_markdown(const Report& report, const Gate& gate) {
-  const Document document = lay_out(report, gate);
+std::string to_markdown(const Report& report) {
+  const Document document = lay_out(report);
   std::string text = render(document.title) + '\n' + render(Paragraph{document.conclusion});
   for (const Block& block : document.blocks)
     text += '\n' + std::visit([](const auto& part) { return render(part); }, block);

@@ -50,7 +50,7 @@ std::string claim_of(const Finding& finding) {
 std::string describe(const Site& site) {
   std::string place = site.file.empty() ? site.module : site.file;
   if (!site.file.empty() && site.line) place += fmt::format(":{}", *site.line);
-  if (!site.function.empty())
+  if (!bare_name(site.function).empty())
     place = joined({place, fmt::format("in {}", bare_name(site.function))}, " ");
   return place + (site.approximate && !place.empty() ? " (or another caller)" : "");
 }

@@ -52,15 +52,33 @@ Json artifact(std::string path) {
   return {{"uri", uri}, {"uriBaseId", "%SRCROOT%"}};
 }
 
-/// The source file, or else the nearest thing to it that is known.
+/// GitHub refuses a whole file if one result has no location. So without a source line, this is
+/// the log's line, the user's script or program, or the input.
+std::pair<std::string, std::uint64_t> file_and_line(const Finding& finding, const Report& report) {
+  const Site site = finding.location.value_or(Location{}).site;
+  if (!site.file.empty()) return {site.file, std::max(site.line.value_or(0), 0)};
+  if (const auto* line = finding.find<LogLine>(); line != nullptr && report.source == Source::log) {
+    const std::size_t input = line->quote.input.value_or(1) - 1;
+    if (input < report.inputs.size() && !report.inputs[input].starts_with('-'))
+      return {report.inputs[input], line->quote.line};
+  }
+  if (!site.module.empty() && site.module.find(".so") == std::string::npos &&
+      !site.module.starts_with("python"))
+    return {site.module, 0};
+  const auto script = std::ranges::find_if(
+      report.program, [](const std::string& word) { return word.ends_with(".py"); });
+  if (!report.program.empty())
+    return {script != report.program.end() ? *script : report.program.front(), 0};
+  const bool named = !report.inputs.empty() && !report.inputs.front().starts_with('-');
+  return {named ? report.inputs.front() : "gpudoctor-" + report.command, 0};
+}
+
 Json location_of(const Finding& finding, const Report& report) {
   const Site site = finding.location.value_or(Location{}).site;
-  std::string file = site.file.empty() ? site.module : site.file;
-  if (file.empty() && !report.program.empty()) file = report.program.front();
+  const auto [file, line] = file_and_line(finding, report);
   Json location = Json::object();
-  if (!file.empty()) location["physicalLocation"]["artifactLocation"] = artifact(file);
-  if (!site.file.empty() && site.line > 0)
-    location["physicalLocation"]["region"]["startLine"] = *site.line;
+  location["physicalLocation"]["artifactLocation"] = artifact(file);
+  if (line > 0) location["physicalLocation"]["region"]["startLine"] = line;
   const std::string& function = site.function.empty() ? finding.kernel : site.function;
   if (!function.empty()) {
     location["logicalLocations"].push_back(
@@ -71,17 +89,16 @@ Json location_of(const Finding& finding, const Report& report) {
 
 class Run {
  public:
-  explicit Run(const Report& report) : report_(report) {
+  explicit Run(const Report& report) : report_(report), verdict_(verdict_of(report)) {
     for (const Finding& finding : own_findings(report)) add_finding(finding, "");
     for (const ScenarioReport& scenario : report.scenarios) {
       for (const VariantReport& variant : scenario.variants)
         add_variant(variant, scenario.name + '/' + variant.plan.name);
     }
     if (report.differences) add_differences(*report.differences);
-    if (program_failed(report))
+    if (verdict_.program_failed)
       notify("warning", "The program " + describe(*report.outcome.program_exit));
-    if (!report.outcome.not_examined.empty())
-      notify("error", "Not examined: " + report.outcome.not_examined);
+    if (!verdict_.not_examined.empty()) notify("error", "Not examined: " + verdict_.not_examined);
     for (const std::string& notice : {replay_notice(report), profile_notice(report)})
       if (!notice.empty()) notify("note", notice);
     for (const std::string& caveat : report.outcome.caveats) notify("note", caveat);
@@ -89,7 +106,7 @@ class Run {
 
   [[nodiscard]] Json json() const {
     const Json driver{{"name", "gpudoctor"}, {"version", GPUDOCTOR_VERSION}, {"rules", rules_}};
-    const Json invocation{{"executionSuccessful", why_not_examined(report_).empty()},
+    const Json invocation{{"executionSuccessful", verdict_.not_examined.empty()},
                           {"toolExecutionNotifications", notifications_}};
     return {{"tool", Json::object({{"driver", driver}})},
             {"invocations", Json::array({invocation})},
@@ -108,6 +125,7 @@ class Run {
                         {"ruleIndex", index},
                         {"level", level},
                         {"message", message(lines)},
+                        {"locations", Json::array({location_of({}, report_)})},
                         {"suppressions", Json::array()}});
     if (report_.differences && !report_.differences->of_machines)
       results_.back()["baselineState"] = "new";
@@ -122,8 +140,7 @@ class Run {
         add_result(finding.id,
                    fmt::format("Run `gpudoctor explain {}` for the cause and its fix.", finding.id),
                    to_string(finding.severity), lines);
-    if (const Json location = location_of(finding, report_); !location.empty())
-      result["locations"].push_back(location);
+    result["locations"] = Json::array({location_of(finding, report_)});
     if (finding.ignored || finding.expected) {
       result["suppressions"].push_back(
           {{"kind", "external"},
@@ -174,6 +191,7 @@ class Run {
   }
 
   const Report& report_;
+  Verdict verdict_;
   Json rules_ = Json::array();
   Json results_ = Json::array();
   Json notifications_ = Json::array();

@@ -7,6 +7,7 @@
 
 #include "model/units.hpp"
 #include "report/phrases.hpp"
+#include "report/verdict.hpp"
 
 namespace gpudoctor::report {
 namespace {
@@ -31,18 +32,20 @@ std::string all_clear(const Report& report) {
                   : "No GPU failure found.";
 }
 
-std::string of_one_run(const Report& report) {
+std::string of_one_run(const Report& report, const Verdict& verdict) {
   const Outcome& outcome = report.outcome;
   const std::string counts = tally(outcome.findings);
   const bool any_ignored = std::ranges::any_of(outcome.findings, &Finding::ignored);
   std::string text = !counts.empty() ? counts + '.'
                      : any_ignored   ? "Nothing found but what is ignored."
                                      : all_clear(report);
-  if (counts.empty() && !outcome.not_examined.empty())
-    text = fmt::format("Not examined: {}.", outcome.not_examined);
+  if (!verdict.not_examined.empty() &&
+      (counts.empty() || verdict.result == Verdict::Result::not_examined))
+    text = joined(
+        {counts.empty() ? "" : text, fmt::format("Not examined: {}.", verdict.not_examined)}, " ");
   if (outcome.program_exit && !outcome.program_exit->succeeded())
     text += fmt::format(" The program {}.", describe(*outcome.program_exit));
-  if (counts.empty() && outcome.not_examined.empty() && outcome.launches)
+  if (counts.empty() && verdict.not_examined.empty() && outcome.launches)
     text += " Its results were not checked.";
   return text;
 }
@@ -126,7 +129,8 @@ std::string profile_notice(const Report& report) {
 }
 
 std::string conclusion(const Report& report) {
-  if (!report.differences && report.scenarios.empty()) return of_one_run(report);
+  if (!report.differences && report.scenarios.empty())
+    return of_one_run(report, verdict_of(report));
   const std::string text = !report.differences               ? of_scenarios(report)
                            : report.differences->of_machines ? of_machines(report) + '.'
                                                              : of_two_runs(report) + '.';

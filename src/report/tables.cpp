@@ -30,6 +30,9 @@ std::string bytes_cell(std::optional<std::uint64_t> bytes) {
   return bytes ? format_bytes(*bytes) : "";
 }
 
+/// A graph has no grid or block of its own.
+std::string shape_cell(const Dim3& shape) { return shape == Dim3{} ? "" : format_shape(shape); }
+
 std::string ms_cell(std::optional<double> ms) { return ms ? format_ms(*ms) : ""; }
 
 std::string kernel_time_cell(const TimeFigures& time) {
@@ -168,7 +171,7 @@ Table launch_table(std::span<const RecentLaunch> launches) {
     table.rows.push_back(
         {{finished ? "finished" : "not finished",
           launch.kernel + (launch.in_graph ? " (in a graph)" : ""), format_count(repeats),
-          format_shape(launch.grid), format_shape(launch.block), describe(launch.site)},
+          shape_cell(launch.grid), shape_cell(launch.block), describe(launch.site)},
          finished ? Tone::plain : Tone::bad});
   }
   return without_empty_columns(std::move(table));

@@ -56,7 +56,7 @@ void write_finding(TextWriter& page, const Finding& finding,
 void write_history(TextWriter& page, const Outcome& outcome) {
   if (std::ranges::none_of(outcome.findings, is_alarm)) return;
   // A single launch is in the finding already, and so is a kernel's full name.
-  if (auto launches = outcome.last_launches; launches.size() > 1) {
+  if (auto launches = outcome.last_launches; page.is_verbose() && launches.size() > 1) {
     for (RecentLaunch& recent : launches)
       recent.launch.kernel = std::string(bare_name(recent.launch.kernel));
     page.line(Colour::bold, "last launches", ", oldest first:", 0);

@@ -27,6 +27,7 @@ class TextWriter {
   /// One empty line, unless there is one already.
   void gap();
 
+  [[nodiscard]] bool is_verbose() const { return style_.verbose; }
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:

@@ -4,21 +4,24 @@
 
 #include "model/report.hpp"
 
-// Whether the command passed, for the formats that say so beside the exit code.
+// The one place that decides whether a command passed. The exit code and every format ask it.
 
 namespace gpudoctor::report {
 
-enum class Verdict { passed, failed, not_examined };
+struct Verdict {
+  enum class Result { passed, failed, not_examined };
 
-std::string_view to_string(Verdict verdict);
+  Result result = Result::passed;
+  std::string not_examined;  ///< what was not; a command can fail and have this too
+  bool program_failed = false;
+  int exit_code = 0;
+};
 
-Verdict verdict_of(const Report& report, const Gate& gate);
+std::string_view to_string(Verdict::Result result);
 
-/// An odd one out counts as a warning.
+Verdict verdict_of(const Report& report);
+
+/// An outlier counts as a warning.
 bool outliers_fail(const Gate& gate);
-/// `watch` passes on the program's status.
-bool program_failed(const Report& report);
-/// Empty when everything was examined.
-std::string why_not_examined(const Report& report);
 
 }  // namespace gpudoctor::report

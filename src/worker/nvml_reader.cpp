@@ -68,7 +68,13 @@ void NvmlReader::list_gpus() {
     nvmlReturn_t code = call(api_.device_by_index, static_cast<unsigned>(index), &handle);
     if (code == NVML_SUCCESS) code = call(api_.uuid, handle, uuid.data(), unsigned{uuid.size()});
     if (code == NVML_SUCCESS) gpus_.push_back({handle, uuid.data()});
-    if (code == NVML_ERROR_GPU_IS_LOST) status_.lost_gpus.push_back(index);
+    // A scheduler denies us the GPUs of other jobs, which says nothing about their health.
+    if (code == NVML_SUCCESS || code == NVML_ERROR_NO_PERMISSION ||
+        code == NVML_ERROR_NOT_SUPPORTED)
+      continue;
+    status_.unreachable.push_back(
+        {index, fmt::format("{} ({})", api_.error_text(code), static_cast<int>(code)),
+         code == NVML_ERROR_GPU_IS_LOST, code == NVML_ERROR_INSUFFICIENT_POWER});
   }
 }
 
@@ -85,6 +91,7 @@ GpuUse NvmlReader::use(const Gpu& gpu) const {
   if (const auto display = query<nvmlEnableState_t>(api_.display_active, gpu.handle)) {
     use.drives_display = *display == NVML_FEATURE_ENABLED;
   }
+  use.is_numa_node = query<unsigned>(api_.numa_node, gpu.handle).has_value();
   read_mig(gpu, use);
   return use;
 }
@@ -163,6 +170,11 @@ GpuCondition NvmlReader::condition(const Gpu& gpu) const {
       .width_max = positive(query<unsigned>(api_.link_width_max, gpu.handle))};
   read_clocks(gpu, condition);
   read_memory_errors(gpu, condition);
+  constexpr unsigned recovery_action_field = 230;  // NVML_FI_DEV_GET_GPU_RECOVERY_ACTION
+  nvmlFieldValue_t field{.fieldId = recovery_action_field};
+  if (call(api_.field_values, gpu.handle, 1, &field) == NVML_SUCCESS &&
+      field.nvmlReturn == NVML_SUCCESS)
+    condition.recovery_action = static_cast<int>(field.value.uiVal);
   const auto fabric = query<nvmlGpuFabricInfo_t>(api_.fabric, gpu.handle);
   if (fabric && fabric->state != NVML_GPU_FABRIC_STATE_NOT_SUPPORTED) {
     condition.fabric_ready =

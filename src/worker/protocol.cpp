@@ -16,21 +16,23 @@ GPUDOCTOR_JSON(CudaDevice, key("device", v.device), key("pci_address", v.pci_add
                key("memory_peak_gb_per_s", v.memory_peak_gb_per_s))
 GPUDOCTOR_JSON(SelfTest, key("device", v.device), key("free_bytes", v.free_bytes),
                key("result", v.result))
+GPUDOCTOR_JSON(UnreachableGpu, key("index", v.index), key("error", v.error), key("lost", v.lost),
+               key("lacks_power", v.lacks_power))
 GPUDOCTOR_JSON(NvmlStatus, key("started", v.started), key("error", v.error),
                key("driver_version", v.driver_version), key("gpus", v.gpus),
-               key("lost_gpus", v.lost_gpus))
+               key("unreachable", v.unreachable))
 GPUDOCTOR_JSON(GpuUse, key("uuid", v.uuid), key("free_bytes", v.free_bytes),
                key("used_bytes", v.used_bytes), key("tenants", v.processes),
-               key("drives_display", v.drives_display), key("mig_enabled", v.mig_enabled),
-               key("mig_instances", v.mig_instances))
+               key("drives_display", v.drives_display), key("is_numa_node", v.is_numa_node),
+               key("mig_enabled", v.mig_enabled), key("mig_instances", v.mig_instances))
 GPUDOCTOR_JSON(PcieLink, key("generation", v.generation), key("generation_max", v.generation_max),
                key("width", v.width), key("width_max", v.width_max))
 GPUDOCTOR_JSON(GpuCondition, key("uuid", v.uuid), key("under_load", v.under_load),
                key("fabric_ready", v.fabric_ready), key("ecc_uncorrected", v.ecc_uncorrected),
                key("remapped_rows", v.remapped_rows), key("remap_pending", v.remap_pending),
-               key("remap_failed", v.remap_failed), key("clocks_known", v.clocks_known),
-               key("slowdowns", v.slowdowns), key("clock_limits", v.clock_limits),
-               key("link", v.link))
+               key("remap_failed", v.remap_failed), key("recovery_action", v.recovery_action),
+               key("clocks_known", v.clocks_known), key("slowdowns", v.slowdowns),
+               key("clock_limits", v.clock_limits), key("link", v.link))
 GPUDOCTOR_JSON(Bandwidth, key("device", v.device), key("memory_gb_per_s", v.memory_gb_per_s),
                key("host_link_gb_per_s", v.host_link_gb_per_s))
 GPUDOCTOR_JSON(Holding, key("free_bytes", v.free_bytes), key("held_bytes", v.held_bytes))

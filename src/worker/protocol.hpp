@@ -54,12 +54,20 @@ struct SelfTest {
   Comparison result;
 };
 
+/// A GPU that NVML counts and cannot open.
+struct UnreachableGpu {
+  int index = 0;  ///< NVML's
+  std::string error;
+  bool lost = false;  ///< it has fallen off the bus
+  bool lacks_power = false;
+};
+
 struct NvmlStatus {
   bool started = false;
   std::string error;
   std::string driver_version;
   int gpus = 0;
-  std::vector<int> lost_gpus;  ///< by NVML's index
+  std::vector<UnreachableGpu> unreachable;
 };
 
 struct GpuUse {
@@ -68,6 +76,7 @@ struct GpuUse {
   std::optional<std::uint64_t> used_bytes;
   std::vector<GpuProcess> processes;
   std::optional<bool> drives_display;
+  bool is_numa_node = false;
   std::optional<bool> mig_enabled;
   std::optional<int> mig_instances;
 };
@@ -87,6 +96,7 @@ struct GpuCondition {
   std::optional<std::uint64_t> remapped_rows;
   bool remap_pending = false;
   bool remap_failed = false;
+  std::optional<int> recovery_action;  ///< a nvmlDeviceGpuRecoveryAction_t
   bool clocks_known = false;
   std::vector<std::string> slowdowns;     ///< reasons for low clocks that indicate a problem
   std::vector<std::string> clock_limits;  ///< reasons for low clocks that are normal

@@ -1,4 +1,4 @@
-foreach(group bad_input single_kernel profile replay)
+foreach(group bad_input blame reading verdict single_kernel profile replay)
   add_test(NAME commands.${group}
            COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${group}_test.py)
   set_tests_properties(commands.${group} PROPERTIES TIMEOUT 600 ENVIRONMENT

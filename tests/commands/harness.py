@@ -37,6 +37,13 @@ def writes(count="n", written="n", **buffer):
     return lone([{"name": "data", "count": count, **buffer}, {"name": "n", "value": written}])
 
 
+def recording(process, **run):
+    """A hand-made recording of one process. Unless `run` says otherwise, it exited with 0."""
+    header = {"format": "gpudoctor-recording", "version": 1}
+    records = [header, {"run": {"exit": {"code": 0}} | run}, {"process": process}, {"end": True}]
+    return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in records)
+
+
 class CommandTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory(prefix="gpudoctor test ")

@@ -12,6 +12,7 @@
 //   CUDA_DOUBLE_CONTEXT_MIB     what a context costs                             512
 //   CUDA_DOUBLE_VERSION         cuGetProcAddress has no newer entry points       13000
 //   CUDA_DOUBLE_WATCHDOG        the attribute; no kernel is killed               0
+//   CUDA_DOUBLE_CAPABILITY_MAJOR                                                 9
 //   CUDA_DOUBLE_INTEGRATED      the attribute                                    0
 //   CUDA_DOUBLE_COMPUTE_MODE    the attribute; 2 (prohibited) refuses contexts   0
 //   CUDA_DOUBLE_INIT_ERROR      what cuInit returns                              0

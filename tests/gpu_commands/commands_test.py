@@ -67,7 +67,9 @@ def eventually(condition, seconds=20):
 class RunsEverything(unittest.TestCase):
     def run_all(self):
         status, report = gpudoctor("run --all")
-        failed = {k: v.get("reason") for k, v in variants(report).items() if v["status"] != "passed"}
+        failed = {
+            k: v.get("reason") for k, v in variants(report).items() if v["status"] != "passed"
+        }
         self.assertEqual(failed, {})
         self.assertEqual([s["name"] for s in report["scenarios"] if not s["fix_verified"]], [])
         self.assertEqual((status, report["source"]), (0, "live"))
@@ -112,7 +114,9 @@ class Experiments(unittest.TestCase):
     def test_the_leak_is_found_where_nothing_fails(self):
         calls = min(100, free_bytes() // (700 * MIB))
         status, findings = self.findings(f"context-leak --free-memory 1TiB --set calls={calls}")
-        self.assertEqual([(f["id"], f["severity"]) for f in findings], [("context-leak", "warning")])
+        self.assertEqual(
+            [(f["id"], f["severity"]) for f in findings], [("context-leak", "warning")]
+        )
         self.assertEqual(status, 0)
 
 
@@ -162,7 +166,9 @@ class Probe(unittest.TestCase):
             return [int(part) for part in re.findall(r"\d+", text)]
 
         driver = version(gpudoctor("probe")[1]["devices"][0]["driver_version"])
-        for library in map(Path, glob.glob("/usr/local/cuda*/compat/**/libcuda.so.*.*", recursive=True)):
+        for library in map(
+            Path, glob.glob("/usr/local/cuda*/compat/**/libcuda.so.*.*", recursive=True)
+        ):
             if version(library.name) < driver:
                 cause = self.first_cause(LD_LIBRARY_PATH=str(library.parent))
                 self.assertEqual(cause, "driver-library-mismatch")

@@ -22,6 +22,12 @@ TEST(Text, AShellWordStaysText) {
 TEST(Text, BareNameDropsScopeTemplateAndParameters) {
   EXPECT_EQ(bare_name("void a::(anonymous namespace)::blur<b::c<int> >(float (*)(int))"), "blur");
   EXPECT_EQ(bare_name("blur"), "blur");
+  EXPECT_EQ(bare_name("a::Tensor::sum(int) const &"), "sum");
+  EXPECT_EQ(bare_name("a::Fill<float>::operator()(int) const"), "Fill");
+  EXPECT_EQ(bare_name("a::run(int)::{lambda(int)#2}::operator()(int) const"), "run");
+  EXPECT_EQ(bare_name("bool a::operator<(A const&, A const&)"), "operator<");
+  EXPECT_EQ(bare_name("a::run(int) [clone .cold]"), "run");
+  EXPECT_EQ(bare_name("<module>"), "<module>");
 }
 
 TEST(Text, TheNearestNameIsOffered) {

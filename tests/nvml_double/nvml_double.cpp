@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <span>
 
 // NOLINTNEXTLINE(readability-identifier-naming): what nvml.h leaves opaque
 struct nvmlDevice_st {
@@ -61,11 +62,11 @@ nvmlReturn_t answer_text(std::string_view function, char* result, unsigned size,
   return fate(function);
 }
 
-nvmlReturn_t list_tenants(std::string_view function, unsigned* count, nvmlProcessInfo_t* list) {
-  const unsigned tenants = setting("TENANTS");
-  if (std::exchange(*count, tenants) < tenants) return NVML_ERROR_INSUFFICIENT_SIZE;
-  for (unsigned i = 0; i < tenants; ++i) {
-    list[i] = {.pid = 4000 + i, .usedGpuMemory = others_bytes() / tenants};
+nvmlReturn_t list_processes(std::string_view function, unsigned* count, nvmlProcessInfo_t* list) {
+  const unsigned processes = setting("PROCESSES");
+  if (std::exchange(*count, processes) < processes) return NVML_ERROR_INSUFFICIENT_SIZE;
+  for (unsigned i = 0; i < processes; ++i) {
+    list[i] = {.pid = 4000 + i, .usedGpuMemory = others_bytes() / processes};
   }
   return fate(function);
 }
@@ -100,7 +101,8 @@ nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) { return answer(__func__, co
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
   static std::array<nvmlDevice_st, 8> gpus;
   if (index >= gpu_count()) return NVML_ERROR_INVALID_ARGUMENT;
-  if (std::cmp_equal(index, setting("LOST", -1))) return NVML_ERROR_GPU_IS_LOST;
+  if (std::cmp_equal(index, setting("LOST", -1))) 
+    return static_cast<nvmlReturn_t>(setting("LOST_WITH", NVML_ERROR_GPU_IS_LOST));
   // NVML need not number the GPUs as CUDA does.
   gpus.at(index).index = static_cast<int>(gpu_count() - 1 - index);
   return answer(__func__, device, &gpus.at(index));
@@ -174,7 +176,7 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t, nvmlMemory_t* memory) {
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t, unsigned* count,
                                                      nvmlProcessInfo_t* list) {
-  return list_tenants(__func__, count, list);
+  return list_processes(__func__, count, list);
 }
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t, unsigned long long* bits) {
@@ -196,16 +198,30 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t, nvmlMemory_v2_t* memory) {
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t, unsigned* count,
                                                      nvmlProcessInfo_t* list) {
-  return list_tenants(__func__, count, list);
+  return list_processes(__func__, count, list);
 }
 
 nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v3(nvmlDevice_t, unsigned* count,
                                                       nvmlProcessInfo_t* list) {
-  return list_tenants(__func__, count, list);
+  return list_processes(__func__, count, list);
 }
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t, unsigned long long* bits) {
   return answer(__func__, bits, clock_reasons());
+}
+
+nvmlReturn_t nvmlDeviceGetNumaNodeId(nvmlDevice_t, unsigned* node) {
+  return setting("NUMA_NODE") != 0 ? answer(__func__, node, 1) : NVML_ERROR_NOT_SUPPORTED;
+}
+
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t, int count, nvmlFieldValue_t* fields) {
+  for (nvmlFieldValue_t& field : std::span(fields, count)) {
+    const bool known = field.fieldId == NVML_FI_DEV_GET_GPU_RECOVERY_ACTION;
+    field.nvmlReturn = known ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+    field.valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
+    field.value.uiVal = setting("RECOVERY_ACTION");
+  }
+  return fate(__func__);
 }
 
 nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t, nvmlGpuFabricInfo_t* fabric) {

@@ -7,7 +7,7 @@
 // A stand-in for libnvidia-ml.so.1 that describes the GPUs of the driver's double, and follows its
 // CUDA_DOUBLE_DEVICES, CUDA_DOUBLE_TOTAL_MIB and CUDA_DOUBLE_OTHERS_MIB. Link nvml_double_support.
 //
-//   NVML_DOUBLE_TENANTS          processes that share the others' memory, from pid 4000   0
+//   NVML_DOUBLE_PROCESSES        processes that share the others' memory, from pid 4000   0
 //   NVML_DOUBLE_DISPLAY          1 if the GPU drives one                                  0
 //   NVML_DOUBLE_MIG              the mode                                                 0
 //   NVML_DOUBLE_MIG_INSTANCES                                                             0
@@ -18,7 +18,10 @@
 //   NVML_DOUBLE_PASSING_REASONS  bits that only the first reading has                     0
 //   NVML_DOUBLE_LINK_GENERATION  of 5                                                     5
 //   NVML_DOUBLE_LINK_WIDTH       of 16                                                    16
-//   NVML_DOUBLE_LOST             the index of a GPU that has fallen off the bus
+//   NVML_DOUBLE_LOST             the index of a GPU that cannot be opened
+//   NVML_DOUBLE_LOST_WITH        the error that opening it gives                          15 (lost)
+//   NVML_DOUBLE_RECOVERY_ACTION  a nvmlDeviceGpuRecoveryAction_t                          0
+//   NVML_DOUBLE_NUMA_NODE        1 if the GPU is one                                      0
 //   NVML_DOUBLE_HANG_IN, _CRASH_IN, _FAIL_IN   as for the driver, such as nvmlInit:18
 
 namespace gpudoctor::testing {

@@ -241,7 +241,7 @@ std::vector<Case> broken_devices() {
        [](auto& m) {
          m.set("CUDA_DOUBLE_COMPUTE_MODE", "3");
          m.set("CUDA_DOUBLE_FAIL_IN", "cuCtxCreate:46");
-         m.set("NVML_DOUBLE_TENANTS", "1");
+         m.set("NVML_DOUBLE_PROCESSES", "1");
        },
        {exclusive_and_taken},
        "python3 (pid 4000"},
@@ -314,7 +314,7 @@ INSTANTIATE_TEST_SUITE_P(Device, BrokenMachine, ::testing::ValuesIn(broken_devic
 
 class WorkingMachine : public ::testing::TestWithParam<Case> {};
 
-TEST_P(WorkingMachine, GivesNoSignAndFailsNoCheck) {
+TEST_P(WorkingMachine, GivesNoEventAndFailsNoCheck) {
   FakeMachine machine;
   GetParam().stage(machine);
   const auto result = machine.examine();

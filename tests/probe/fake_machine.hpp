@@ -52,7 +52,7 @@ const std::vector<Event>& events_of(const probe::Result& result);
 std::vector<EventKind> kinds_of(const probe::Result& result);
 /// Throws where there is none of that name.
 Check check_named(const probe::Result& result, const std::string& name);
-/// Every sign's sentence, a line each.
+/// The sentence of each event, a line each.
 std::string all_seen(const probe::Result& result);
 
 }  // namespace gpudoctor::testing

@@ -16,7 +16,7 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using enum EventKind;
 
-TEST(Health, GivesASignForTroubleAndNoneForWhatIsNormal) {
+TEST(Health, GivesAnEventForTroubleAndNoneForWhatIsNormal) {
   const std::vector<std::pair<Environment, std::vector<EventKind>>> cases{
       {{{"NVML_DOUBLE_ECC_ERRORS", "2"}}, {ecc_uncorrected}},
       {{{"NVML_DOUBLE_REMAPPED_ROWS", "3"}}, {}},
@@ -75,13 +75,13 @@ TEST(Health, ALostGpuIsReportedBesideOneThatWorks) {
   EXPECT_THAT(kinds_of(result), ElementsAre(gpu_fell_off_bus));
 }
 
-TEST(Health, ListsTenantsWithCurrentAndOldNvml) {
+TEST(Health, ListsProcessesWithCurrentAndOldNvml) {
   for (const std::string folder : {NVML_DOUBLE_DIR, OLD_NVML_DOUBLE_DIR}) {
     SCOPED_TRACE(folder);
     FakeMachine machine;
     machine.set("LD_LIBRARY_PATH", folder + ":" DRIVER_DOUBLE_DIR);
     machine.set("CUDA_DOUBLE_OTHERS_MIB", "1000");
-    machine.set("NVML_DOUBLE_TENANTS", "100");
+    machine.set("NVML_DOUBLE_PROCESSES", "100");
     machine.set("NVML_DOUBLE_DISPLAY", "1");
     machine.set("NVML_DOUBLE_CLOCK_REASONS", "0x4");
     const DeviceHealth examined = machine.examine().evidence.machine->health.at(0);
@@ -96,7 +96,7 @@ TEST(Health, ListsTenantsWithCurrentAndOldNvml) {
   }
 }
 
-TEST(Health, NoTenantsAreKnownWithoutNvml) {
+TEST(Health, NoProcessesAreKnownWithoutNvml) {
   FakeMachine machine;
   machine.set("NVML_DOUBLE_CRASH_IN", "nvmlInit");
   EXPECT_THAT(probe::memory_in_use(), IsEmpty());

@@ -135,7 +135,7 @@ class Sarif(Samples):
             place["artifactLocation"], {"uri": "src/my%20blur.cu", "uriBaseId": "%SRCROOT%"}
         )
         self.assertEqual(place["region"], {"startLine": 41})
-        self.assertEqual((slow["level"], readers.uris_of(slow)), ("warning", ["libapp.so"]))
+        self.assertEqual((slow["level"], readers.uris_of(slow)), ("warning", ["app"]))
 
     def test_any_path_becomes_a_uri(self):
         uris = {

@@ -24,7 +24,7 @@ TEST(TextReport, AHealthyRunTakesOneLine) {
 
 TEST(TextReport, AFaultComesWithWhatLedUpToIt) {
   EXPECT_THAT(
-      to_text(sample("fault")),
+      to_text(sample("fault"), {.verbose = true}),
       AllOf(HasSubstr("program: ./app 'two words'"),
             HasSubstr("--> src/my blur.cu:41 in main, rank 2 on node7"),
             ContainsRegex("  finished +fill.* 202 +512 x 2 +256"),

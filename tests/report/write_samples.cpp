@@ -19,10 +19,11 @@ int main(int argc, char** argv) try {
   } else {
     reports = testing::sample_reports();
   }
-  for (const auto& [name, sample] : reports) {
+  for (auto& [name, sample] : reports) {
+    sample.gate = gates.at(words.at(1));
     for (const char* extension : {".html", ".json", ".md", ".sarif", ".txt", ".xml"}) {
       const auto file = std::filesystem::path(words.at(0)) / (name + extension);
-      std::ofstream(file) << report::format_for(file)(sample, gates.at(words.at(1)));
+      std::ofstream(file) << report::format_for(file)(sample);
     }
   }
 } catch (const std::exception& error) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "diagnosis/causes.hpp"
 #include "diagnosis/conclusions.hpp"
@@ -26,7 +27,9 @@ void report_failures(ProcessScope& scope) {
     // An error that no rule knows, in a program that passed, is most often a question it asked.
     const bool lost_work = failure->launch || failure->call.starts_with("cuMemcpy") ||
                            failure->call.starts_with("cuMemset");
-    return scope.run.succeeded() && !lost_work ? Severity::note : severity_of(scope, *failure);
+    return scope.run.succeeded() && !lost_work && !is_sticky(*failure)
+               ? Severity::note
+               : severity_of(scope, *failure);
   };
   const Failure& first = **std::ranges::max_element(failures, {}, weigh);
   Finding finding{
@@ -50,6 +53,16 @@ void report_failures(ProcessScope& scope) {
         "This error has many causes: `gpudoctor probe` checks the driver, and `dmesg | gpudoctor "
         "explain -` the hardware. After a suspend, reload the nvidia_uvm module.";
   }
+  if (has_code(first, {code::mps_client_terminated})) {
+    finding.fix =
+        "Your kernels are not at fault: someone told the MPS server to end this client. The "
+        "server's log says when. Start the program again.";
+  } else if (has_code(first, {code::external_device})) {
+    finding.fix =
+        "A device outside CUDA, such as a network card or a camera, signalled an error to work "
+        "that waited for it. Look at that device's log, and start the program again.";
+  }
+  finding.routine = finding.severity == Severity::note && !first.quote;
   // NCCL passes on what went wrong in CUDA, or in another rank.
   scope.report(std::move(finding), first.time).ambiguous = first.quote && first.library == "NCCL";
 }
@@ -75,6 +88,37 @@ std::vector<const Event*> other_xids(const Scope& scope) {
   return events;
 }
 
+/// NVML or Xid 154 says what a GPU needs. A later Xid 154 can take that back.
+void report_recovery(MachineScope& machine) {
+  constexpr int reboot = 2;
+  constexpr int drain_peers = 3;
+  std::map<std::string, const Event*> latest;
+  for (const Event* event : machine.events({EventKind::xid})) {
+    if (const auto xid = event->as<Xid>(); xid.recovery_action()) latest[xid.gpu] = event;
+  }
+  auto events = machine.events({EventKind::gpu_needs_recovery});
+  for (const auto& [gpu, event] : latest) {
+    if (event->as<Xid>().recovery_action() > 0) events.push_back(event);
+  }
+  if (events.empty()) return;
+  const int action =
+      events.front()->as<Xid>().recovery_action().value_or(events.front()->as<Recovery>().action);
+  const Conclusion conclusion =
+      action == reboot
+          ? Conclusion{"the driver says that the machine needs a reboot",
+                       "Reboot the machine. On a cluster, report the node and run on another."}
+      : action == drain_peers
+          ? Conclusion{"the driver says that traffic between the GPUs must stop",
+                       "Stop every program that uses several GPUs, then run `gpudoctor probe` to "
+                       "see what else the driver asks for."}
+          : Conclusion{"the driver says that the GPU needs a reset",
+                       "Stop the programs on it and run `sudo nvidia-smi -r -i INDEX`, or reboot. "
+                       "On a cluster, report the node and run on another."};
+  Candidate* found = report_xids(machine, events, conclusion);
+  found->subject = "recovery";
+  found->category = Category::recovery;
+}
+
 void check(MachineScope& machine) {
   if (Candidate* crash = report_events(
           machine, {{EventKind::driver_call_crashed,
@@ -83,6 +127,7 @@ void check(MachineScope& machine) {
                       "the library path."}}}))
     crash->subject = "crash";
   report_xids_by_number(machine, other_xids(machine));
+  report_recovery(machine);
   for (ProcessScope& scope : machine.processes) {
     report_failures(scope);
     if (scope.candidates().empty() && scope.process.failures.empty()) report_unnamed_failure(scope);

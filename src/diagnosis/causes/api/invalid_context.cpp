@@ -42,6 +42,7 @@ void check(ProcessScope& scope) {
       failure.site.api != "cuMemGetInfo")
     finding.severity = Severity::error;
 
+  finding.routine = finding.severity == Severity::note && !failure.quote;
   for (const Failure* each : failures) scope.claim(*each);
   scope.report(std::move(finding), failure.time);
 }

@@ -14,7 +14,7 @@ namespace {
 constexpr int graphics_exception = 13;
 
 bool names_the_exception(const Failure& failure) {
-  return is_sticky(failure) && failure.code != code::launch_failed;
+  return is_kernel_fault(failure) && failure.code != code::launch_failed;
 }
 
 void check(ProcessScope& scope) {

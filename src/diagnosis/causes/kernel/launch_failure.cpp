@@ -40,6 +40,10 @@ void add_alternatives(Candidate& candidate) {
 }
 
 void check(ProcessScope& scope) {
+  // These Xids are about the program's commands, not about a kernel.
+  report_xids_by_number(scope, own_xids(scope, [](const KnownXid& xid) {
+                          return xid.action == XidAction::restart_program;
+                        }));
   const Failure* fault = first_fault(scope);
   const Event* xid = fault == nullptr ? quoted_xid(scope) : nullptr;
   if (fault == nullptr && xid == nullptr) return;

@@ -8,6 +8,13 @@ namespace {
 void check(MachineScope& machine) {
   constexpr Conclusion conclusion{"the GPU has fallen off the PCI bus"};
   if (report_xids(machine, own_xids(machine, is_gpu_failure), conclusion)) return;
+  report_events(machine, {{EventKind::gpu_lacks_power,
+                           {"a GPU lacks its external power, so the driver cannot open it",
+                            "Switch the machine off and check the card's power cables."}},
+                          {EventKind::gpu_unreachable,
+                           {"the driver counts a GPU that it cannot open",
+                            "`sudo dmesg | gpudoctor explain -` may say why. Power-cycle the "
+                            "machine; on a cluster, report the node and run on another."}}});
   for (ProcessScope& scope : machine.processes)
     report_events(scope, {{EventKind::gpu_fell_off_bus, conclusion}});
 }

@@ -1,12 +1,10 @@
 #include "diagnosis/causes.hpp"
 #include "diagnosis/conclusions.hpp"
-#include "diagnosis/xids.hpp"
 
 namespace gpudoctor::diagnosis {
 namespace {
 
 void check(MachineScope& machine) {
-  report_xids_by_number(machine, own_xids(machine, is_gpu_failure));
   report_events(machine, {{EventKind::link_degraded,
                            {"the PCIe link runs below what the card and slot support", general_fix,
                             Confidence::confirmed, Severity::warning}},

@@ -30,6 +30,8 @@ void check(ProcessScope& scope) {
   if (!figures.total_bytes && figures.others_bytes > 0 && device != nullptr)
     figures.total_bytes = device->memory_total_bytes;
   if (!figures.total_bytes) return;
+  // The host's page cache looks like another process, unless NVML has listed the processes.
+  if (device != nullptr && device->integrated && !figures.host_available_bytes) return;
   const auto unattributed = unattributed_bytes(figures);
   const bool named = figures.others_bytes > 0;
   const bool nobody = figures.others_bytes == 0 || scope.run.budget;

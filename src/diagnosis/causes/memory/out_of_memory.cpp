@@ -42,6 +42,20 @@ Finding finding_for(const Shortage& figures) {
   return finding;
 }
 
+/// CUDA does not count the page cache as free, and does not always make Linux give it back.
+void add_page_cache(const Shortage& figures, Finding& finding) {
+  if (!figures.host_available_bytes) return;
+  finding.facts.emplace_back(
+      Remark{"host", fmt::format("shares this memory, and had {} available after the run",
+                                 format_bytes(*figures.host_available_bytes))});
+  std::uint64_t needed = figures.requested_bytes.value_or(0) + figures.free_bytes.value_or(0);
+  for (const SiteUsage& usage : figures.sites) needed += usage.live_bytes;
+  if (*figures.host_available_bytes <= needed) return;
+  finding.fix =
+      "Linux may be holding the memory as its page cache. Free that with `sync; echo 3 | sudo tee "
+      "/proc/sys/vm/drop_caches`, and run again.";
+}
+
 /// Without figures, a log does not say what took the room.
 void add_alternatives(Candidate& candidate, const Failure& failure) {
   if (!failure.library.empty()) {
@@ -78,7 +92,9 @@ void report_without_error(ProcessScope& scope) {
 void check(ProcessScope& scope) {
   const auto allocation = find_failed_allocation(scope);
   if (!allocation) return report_without_error(scope);
-  Candidate& found = report_failed_allocation(scope, *allocation, finding_for(allocation->figures));
+  Finding finding = finding_for(allocation->figures);
+  add_page_cache(allocation->figures, finding);
+  Candidate& found = report_failed_allocation(scope, *allocation, std::move(finding));
   if (scope.reads_log() && !allocation->failure->shortage) {
     add_alternatives(found, *allocation->failure);
   }

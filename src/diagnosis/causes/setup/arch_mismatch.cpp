@@ -27,7 +27,21 @@ void report_statement(ProcessScope& scope) {
   if (found != nullptr) found->ambiguous = found->inferred;
 }
 
+void report_toolkit(ProcessScope& scope) {
+  const Event* event = scope.event(EventKind::toolkit_dropped_gpu);
+  if (event == nullptr) return;
+  const auto versions = event->as<CudaVersions>();
+  const auto words = fmt::format("nothing that the installed CUDA {} compiles will run on this GPU",
+                                 versions.toolkit);
+  const auto fix = fmt::format(
+      "Build with CUDA {}, the last toolkit for this GPU. Programs built elsewhere with it still "
+      "run.",
+      versions.last_for_gpu);
+  report_events(scope, {{event->kind, {words, fix, Confidence::confirmed, Severity::warning}}});
+}
+
 void check(ProcessScope& scope) {
+  report_toolkit(scope);
   const auto lacks_code = [](const Failure& failure) {
     return has_code(failure, {code::no_binary_for_gpu, code::invalid_device_function});
   };
@@ -42,8 +56,10 @@ void check(ProcessScope& scope) {
   };
   const Failure& failure = **std::ranges::max_element(failures, {}, weigh);
   // NCCL, for one, asks for every kernel it has, those of other GPUs too.
-  if (weigh(&failure) == Severity::note && !failure.site.library.empty())
-    return scope.claim(lacks_code);
+  if (weigh(&failure) == Severity::note && !failure.site.library.empty()) {
+    scope.claim(lacks_code);
+    return report_statement(scope);
+  }
   Finding finding{.severity = weigh(&failure),
                   .confidence = failure.code == code::no_binary_for_gpu ? Confidence::confirmed
                                                                         : Confidence::likely,
@@ -54,6 +70,7 @@ void check(ProcessScope& scope) {
       scope.events({EventKind::no_code_for_gpu, EventKind::compiler_lacks_architecture,
                     EventKind::gpu_lacks_feature});
   if (!stated.empty()) finding.facts.insert(finding.facts.begin(), fact_of(*stated.front()));
+  finding.routine = finding.severity == Severity::note && !failure.quote;
   if (failure.launch) finding.kernel = failure.launch->kernel;
 
   if (!scope.run.devices.empty()) {

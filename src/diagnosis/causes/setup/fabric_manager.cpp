@@ -7,8 +7,12 @@ namespace {
 
 void check(ProcessScope& scope) {
   constexpr Conclusion conclusion{"the NVSwitch fabric is not ready, so CUDA cannot start"};
+  report_events(
+      scope, {{EventKind::gpu_not_in_fabric,
+               {"a GPU has not joined the NVLink fabric, so it cannot reach its peers over NVLink",
+                general_fix, Confidence::confirmed, Severity::warning}}});
   if (!report_events(scope, {{EventKind::fabric_not_ready, conclusion}})) {
-    report_codes(scope, {code::system_not_ready},
+    report_codes(scope, {code::system_not_ready, code::fabric_not_ready},
                  {conclusion.summary, general_fix, Confidence::likely});
   }
 }
@@ -20,8 +24,10 @@ const Cause fabric_manager{
     .category = Category::environment,
     .rule = check,
     .fix =
-        "Install the Fabric Manager of exactly the driver's version, then "
-        "`sudo systemctl restart nvidia-fabricmanager`.",
+        "On an HGX or DGX server, install the Fabric Manager of exactly the driver's version, then "
+        "`sudo systemctl restart nvidia-fabricmanager`. An HGX B200 also needs the NVLink Subnet "
+        "Manager (nvlsm). On a GB200 NVL72 it runs on the switch trays: do not install it here, "
+        "and tell the rack's administrator.",
     .no_faulty_kernel = true,
 };
 

@@ -1,0 +1,26 @@
+#include "diagnosis/causes.hpp"
+#include "diagnosis/conclusions.hpp"
+
+namespace gpudoctor::diagnosis {
+namespace {
+
+void check(ProcessScope& scope) {
+  if (report_events(scope, {{EventKind::ranks_share_gpu,
+                             {"two ranks of one job use the same GPU, which NCCL refuses"}}})) {
+    scope.claim([](const Failure& failure) { return failure.library == "NCCL"; });
+  }
+}
+
+}  // namespace
+
+const Cause duplicate_gpu{.id = "duplicate-gpu",
+                          .category = Category::start_up,
+                          .split_from = &cuda_error,
+                          .rule = check,
+                          .fix =
+                              "Start no more ranks on a machine than it has visible GPUs (torchrun "
+                              "--nproc-per-node). Have each rank choose its own before its first "
+                              "collective: torch.cuda.set_device(int(os.environ['LOCAL_RANK'])).",
+                          .no_faulty_kernel = true};
+
+}  // namespace gpudoctor::diagnosis
