@@ -66,7 +66,7 @@ int compare_command(const CommonArguments& common, const CompareArguments& optio
   if (!common.record.empty()) throw UsageError("compare has no evidence to --record");
   check_outputs(common, options.reports);
   auto [reports, left_out, of_machines] = read_inputs(options.reports);
-  // Once in a sentence, a host called "gpu1" could not be told from the word.
+  // Redact first: inside a sentence, a host called "gpu1" looks like an ordinary word.
   Recording source;
   for (NamedReport& each : reports) {
     if (!common.redact || !each.report.machine) continue;

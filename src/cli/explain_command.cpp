@@ -98,7 +98,7 @@ class Inputs {
     }
     std::ranges::move(read.runs, std::back_inserter(recording_.runs));
     for (ScenarioRecord& record : read.scenarios) {
-      // Here a failure is a failure, even one that a scenario set out to show.
+      // `explain` reports every failure, even one that a scenario expected.
       for (VariantRecord& variant : record.variants) {
         variant.plan.experiment = true;
         variant.plan.expected.clear();

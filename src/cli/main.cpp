@@ -10,7 +10,7 @@
 #include "model/text.hpp"
 
 int main(int count, char** arguments) {
-  // Where SIGCHLD is ignored, no child's status can be had.
+  // If we inherit an ignored SIGCHLD, waitpid cannot return a child's status.
   std::signal(SIGCHLD, SIG_DFL);
   // A closed standard descriptor would be taken by the first file that we open.
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {

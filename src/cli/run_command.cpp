@@ -51,7 +51,7 @@ Recording run_live(const CommonArguments& common, const Scenarios& scenarios,
   Recording recording = start_recording("run");
   Progress progress;
   progress.show("preparing");
-  // Ctrl-C and a scheduler end us at once, and should not cost the finished part of a sweep.
+  // Save as the sweep goes, so that Ctrl-C or a scheduler's kill does not lose the finished part.
   auto saved = std::chrono::steady_clock::now();
   const auto checkpoint = [&](const std::function<ScenarioRecord()>& so_far) {
     if (common.record.empty() || std::chrono::steady_clock::now() - saved < std::chrono::seconds(1))
@@ -105,7 +105,7 @@ int run_command(const CommonArguments& common, const RunArguments& options) {
     report.inputs = options.scenarios;
     return conclude(common, report, recording);
   }
-  // A mistake is worth knowing of before the move to a machine that has a GPU.
+  // Check the options even without a GPU, so that the user learns of a mistake now.
   if (!options.all || request.is_experiment()) scenario::make_plans(scenarios, request, nullptr);
   const Recording recording = why_no_gpu(*target);
   Report report = make_report(run, Source::live, recording, common.gate);

@@ -116,7 +116,7 @@ class MachineComparison {
  public:
   std::vector<Outlier> outliers;
 
-  /// All but the most common value are odd; where two are as common, all are.
+  /// Every value but the most common is an outlier. If two values tie, all are outliers.
   template <typename Value>
   void by_majority(const char* topic, std::span<const Node> nodes, Value value_of) {
     Groups groups;
@@ -130,7 +130,7 @@ class MachineComparison {
     add(topic, groups, usual);
   }
 
-  /// A figure well below the median is odd.
+  /// A figure well below the median is an outlier.
   template <typename Value, typename Format>
   void by_median(const char* topic, std::span<const Node> nodes, double share, Value value_of,
                  Format format) {

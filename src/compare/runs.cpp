@@ -23,7 +23,7 @@ struct Subject {
   [[nodiscard]] bool ended_badly() const {
     return outcome->program_exit && !outcome->program_exit->succeeded();
   }
-  /// Why its findings may not be all, or empty.
+  /// Why the report may lack findings, or empty.
   [[nodiscard]] std::string gap() const {
     if (is(Status::skipped)) return "it was skipped";
     const bool explained = std::ranges::find(outcome->findings, Severity::error,
@@ -139,7 +139,7 @@ class Comparer {
       const bool fresh = finding.severity > severity_in(*before.outcome, finding);
       (fresh ? outcome_.findings : differences_.unchanged).push_back(placed(finding));
     }
-    // What was not looked for, or not reached, is not cured.
+    // A finding is not cured if the second run did not look for it or ended before it.
     if (!after.gap().empty()) return;
 
     const std::size_t cured = differences_.cured.size();

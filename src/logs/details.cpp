@@ -21,7 +21,7 @@ std::optional<std::uint64_t> bytes_in(const std::string& size) {
   if (!number) return std::nullopt;
   const std::string unit = lower_case(text_of(captures, "unit"));
   const auto power = unit.empty() ? 0 : std::string_view("kmgtpe").find(unit) + 1;
-  // parse_bytes refuses the absurd sizes that are the very evidence of an overflow.
+  // parse_bytes refuses huge sizes, but here they are the evidence of an overflow.
   const double bytes = *number * static_cast<double>(std::uint64_t{1} << (10 * power));
   constexpr auto most = std::numeric_limits<std::uint64_t>::max();
   return bytes >= static_cast<double>(most) ? most : static_cast<std::uint64_t>(bytes);

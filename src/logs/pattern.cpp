@@ -68,7 +68,7 @@ class Parser {
     }
   }
 
-  /// Replaces each %term%. A percent event itself is written \x25.
+  /// Replaces each %term%. A percent sign itself is written \x25.
   [[nodiscard]] std::string expand(std::string_view source) const {
     std::string expanded;
     for (auto start = source.find('%'); start != std::string_view::npos; start = source.find('%')) {
@@ -97,7 +97,7 @@ std::optional<Captures> Pattern::apply(const Excerpt& excerpt) const {
   const std::string_view onwards(excerpt.line.data(), excerpt.line.size() + excerpt.after.size());
   const std::string_view whole(onwards.begin() - excerpt.before.size(), onwards.end());
   const std::string_view so_far = whole.substr(0, whole.size() - excerpt.after.size());
-  // Capturing is slow, so it waits until all is known to match.
+  // Capturing groups is slow, so it happens only after every condition has matched.
   if (!std::ranges::all_of(before, in(excerpt.before)) || !std::ranges::all_of(upto, in(so_far)) ||
       !std::ranges::all_of(after, in(onwards)) || !std::ranges::all_of(around, in(whole))) {
     return std::nullopt;

@@ -17,7 +17,7 @@ namespace gpudoctor::logs {
 enum class PatternRole {
   failure,
   event,
-  // The rest are tried only on a line that gave one of those two.
+  // Patterns of the other roles run only on a line that gave a failure or an event.
   ignore,
   recovered,
   process,

@@ -25,7 +25,7 @@ std::vector<Pattern> read_pattern_files() {
 
 /// The pattern that says "set = texts catalogue" stands for one for each of CUDA's error texts.
 void expand_error_texts(std::vector<Pattern>& patterns) {
-  // A text this long cannot be another program's, so its line need not mention CUDA.
+  // An error text this long can only be CUDA's, so its line need not mention CUDA.
   constexpr std::size_t unmistakable_length = 40;
   const auto model = std::ranges::find_if(
       patterns, [](const Pattern& pattern) { return pattern.fixed.contains("texts"); });

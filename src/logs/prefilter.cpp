@@ -31,7 +31,7 @@ hs_database_t* compile(std::span<const std::string> literals) {
   std::vector<unsigned> ids(literals.size());
   std::iota(ids.begin(), ids.end(), 0);
 
-  // For any processor, since the result may be used on another.
+  // Compile for a generic processor, because the saved result may be used on another machine.
   const hs_platform_info_t platform{};
   hs_database_t* database = nullptr;
   hs_compile_error_t* error = nullptr;

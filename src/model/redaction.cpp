@@ -85,7 +85,7 @@ std::uint64_t digest(std::string_view text, int bits) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const char c : lower_case(text))
     hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  // Stirred, so that names that look alike do not get placeholders that do.
+  // Mix the bits, so that similar names get clearly different placeholders.
   return ((hash ^ (hash >> 32)) * 0x9e3779b97f4a7c15) >> (64 - bits);
 }
 
@@ -173,7 +173,7 @@ void Redactor::learn(const Identity& identity) {
   }
   for (std::string home : identity.homes) {
     while (home.ends_with('/')) home.pop_back();
-    // A container's user is often at home in "/" or "/tmp".
+    // In a container the home folder is often "/" or "/tmp", which must not be redacted.
     if (home.starts_with('/') && (home.rfind('/') > 0 || !is_ordinary(home.substr(1))))
       homes_.insert(home);
   }

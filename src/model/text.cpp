@@ -37,7 +37,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return edits.back().back();
 }
 
-/// Whether a word of the name starts with these letters. Words start after a sign, or at a capital.
+/// Whether a word of the name starts with these letters. Words start after punctuation, or at a capital.
 bool has_word_starting(const std::string& name, const std::string& typed) {
   const std::string lowered = lower_case(name);
   for (auto at = lowered.find(typed); at != std::string::npos; at = lowered.find(typed, at + 1)) {
@@ -53,7 +53,7 @@ bool is_name_part(char c) {
          std::string_view("_~$.").find(c) != std::string_view::npos;
 }
 
-/// The end of "operator<<" or "operator()", whose signs are not brackets, given the end of the
+/// The end of "operator<<" or "operator()", whose symbols are not brackets, given the end of the
 /// word.
 std::size_t end_of_operator(std::string_view text, std::size_t at) {
   if (text.substr(at).starts_with("()")) return at + 2;

@@ -36,7 +36,7 @@ Readings gather_readings(const Options& options) {
   const bool nvml_alive = nvml.finish_stage(options.deadline);
   const auto& driver_failure = nvml.results().driver_failure;
   const bool waited = driver_failure && driver_failure->kind == EventKind::driver_call_hung;
-  // Where NVML used up the deadline, CUDA has had as long already.
+  // If NVML used up the deadline, the CUDA worker has already had as much time.
   cuda.finish_stage(waited ? options.deadline / 4 : options.deadline);
 
   readings.devices = choose_devices(cuda.results(), options.device);
@@ -48,7 +48,7 @@ Readings gather_readings(const Options& options) {
   cuda.send(request);
   nvml.send({});
 
-  // Not before: starting CUDA may load the module and make its nodes.
+  // Read the system only now, because starting CUDA may load the module and create its nodes.
   readings.system = read_system(options.system_root);
   readings.log = read_kernel_log(options.system_root);
 

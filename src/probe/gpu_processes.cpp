@@ -7,7 +7,7 @@ namespace gpudoctor::probe {
 
 std::vector<DeviceHealth> memory_in_use() {
   WorkerProcess nvml("nvml");
-  // Callers want this as an extra, so a sick driver is not worth a long wait.
+  // These figures are optional, so do not wait long for a driver that hangs.
   nvml.finish_stage(std::chrono::seconds(10));
   std::vector<DeviceHealth> all;
   for (const auto& use : nvml.results().uses) all.push_back(health_from(use));

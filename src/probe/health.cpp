@@ -138,7 +138,7 @@ void add_bandwidth(const Readings& readings, const worker::CudaDevice& gpu, Devi
   health.memory_gb_per_s = bandwidth->memory_gb_per_s;
   health.memory_peak_gb_per_s = gpu.memory_peak_gb_per_s;
   health.host_link_gb_per_s = bandwidth->host_link_gb_per_s;
-  // Missing lanes are the slot's doing or the link check's finding, so the current width counts.
+  // Use the current width. Another check reports missing lanes.
   const auto peak = peak_gb_per_s(health.pcie_generation_max, health.pcie_width);
   // Faster than PCIe allows means another way to the host, such as Grace's NVLink.
   if (health.host_link_gb_per_s <= peak) health.host_link_peak_gb_per_s = peak;

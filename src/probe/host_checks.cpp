@@ -114,7 +114,7 @@ std::string missing_node(const System& system) {
 
 const DeviceNode* denied_node(const System& system) {
   if (system.control_node && !system.control_node->usable) return &*system.control_node;
-  // A scheduler denies the GPUs of other jobs, so one is enough.
+  // A scheduler denies access to other jobs' GPUs, so one usable node is enough.
   if (!system.gpu_nodes.empty() && std::ranges::none_of(system.gpu_nodes, &DeviceNode::usable)) {
     return &system.gpu_nodes.front();
   }
@@ -148,7 +148,7 @@ Outcome check_nodes(const Readings& readings) {
                                : missing + " does not exist";
   if (!nodes_may_explain(readings)) return unknown(seen);
   if (denied != nullptr) return broken(EventKind::device_node_denied, seen, NodePath{denied->path});
-  // The driver makes its nodes on first use, so they are not missed until it has been tried.
+  // The driver creates its nodes on first use, so they count as missing only after a start.
   const bool driver_tried =
       !readings.library_missing() && readings.start_error() != code::stub_library;
   const bool expected = system.platform == Platform::wsl2 || host_has_gpu(system);

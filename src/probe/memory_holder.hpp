@@ -24,7 +24,7 @@ class MemoryHolder {
   [[nodiscard]] std::uint64_t free_bytes() const;
   /// Without the holder's own context.
   [[nodiscard]] std::uint64_t held_bytes() const;
-  /// NVML lists the holder among a device's tenants.
+  /// NVML lists the holder among a device's processes.
   [[nodiscard]] std::int64_t pid() const;
 
  private:

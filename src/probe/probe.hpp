@@ -26,7 +26,7 @@ struct Result {
   std::optional<std::uint64_t> context_bytes;  ///< what one more context costs
 };
 
-/// Checks the chain from the PCI bus to a running kernel, and each device's health. Its contexts
+/// Checks each step from the PCI bus to a running kernel, and each device's health. Its contexts
 /// are gone when it returns. Throws UsageError for a device that does not exist while others do.
 Result examine(const Options& options);
 

@@ -32,7 +32,7 @@ struct Toolkit {
 
 struct System {
   Platform platform = Platform::ordinary;
-  std::string container;  ///< the file that gives one away; empty outside
+  std::string container;  ///< the file that shows a container, or empty
 
   bool bus_readable = false;
   std::vector<PciGpu> gpus;  ///< NVIDIA's

@@ -38,7 +38,7 @@ WorkerProcess::WorkerProcess(const std::string& job) : job_(job) {
   }
   socket_ = Descriptor(ends[0]);
   const Descriptor theirs(ends[1]);
-  // With our standard error, a dying worker would keep whoever reads that waiting.
+  // If the worker shared our standard error, a reader of it would wait for the worker's exit.
   const auto nowhere = Descriptor::checked(open("/dev/null", O_WRONLY | O_CLOEXEC), "/dev/null");
   child_ = std::make_unique<supervisor::Child>(supervisor::ChildOptions{
       .command = {supervisor::Installation::of_this_program().worker(), job},
@@ -65,7 +65,7 @@ WorkerProcess::~WorkerProcess() {
 
 void WorkerProcess::send(const worker::Request& request) {
   const std::string line = worker::encode(request);
-  // A worker that has died is noticed when its answer is awaited.
+  // A failed write is ignored: the next read notices that the worker has died.
   TEMP_FAILURE_RETRY(::send(socket_.get(), line.data(), line.size(), MSG_NOSIGNAL));
 }
 

@@ -18,7 +18,7 @@ class WorkerProcess {
   explicit WorkerProcess(const std::string& job);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
-  /// Kills it without waiting: the driver can take longer to let go than the job took.
+  /// Kills the worker and does not wait, because the driver's clean-up can be slow.
   ~WorkerProcess();
 
   void send(const worker::Request& request);

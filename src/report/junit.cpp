@@ -20,7 +20,7 @@ struct Case {
   std::string name;
   std::string result;  ///< "failure", "error", "skipped", or empty for a pass
   std::string message;
-  std::string text;  ///< from a Page, so printable
+  std::string text;  ///< from a TextWriter, so it is printable
   std::optional<double> ms;
   Site site;
 };
@@ -142,7 +142,7 @@ void append_suite(pugi::xml_node root, const Suite& suite) {
   set(node, "name", "gpudoctor." + suite.name);
   set_counts(node, {&suite, 1});
   set_time(node, suite.ms);
-  // Of cases with one name, a consumer may keep only one.
+  // Names must be unique, because some consumers keep only one case of each name.
   std::map<std::string, int> seen;
   for (const Case& test : suite.cases) {
     const int number = ++seen[test.name];

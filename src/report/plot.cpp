@@ -57,7 +57,7 @@ std::vector<Plot> sweep_plots(const SweepTable& sweep) {
       timed ? "kernel time" : "time in all", sweep.parameter, {}, format_number, format_ms, true};
   Plot free_memory{"headroom", sweep.parameter, {}, format_number, format_size, true};
   for (const SweepPoint& point : sweep.points) {
-    // A time taken at a smaller size does not belong to this value.
+    // A projected time was measured at a smaller size, so it is not plotted.
     const auto kernel_ms = point.timings.projected ? std::nullopt : point.timings.kernel_ms;
     time.points.push_back(
         {point.value, drawable(timed ? kernel_ms : point.timings.wall_ms), point.failed});

@@ -120,7 +120,7 @@ class Run {
                                     [&](const Json& rule) { return rule["id"] == id; });
     const auto index = known - rules_.begin();
     if (known == rules_.end()) rules_.push_back({{"id", id}, {"help", message({help})}});
-    // Where one result has suppressions or a baseline state, all must.
+    // If one result has suppressions or a baseline state, SARIF requires them on every result.
     results_.push_back({{"ruleId", id},
                         {"ruleIndex", index},
                         {"level", level},

@@ -34,7 +34,7 @@ void write_preamble(TextWriter& page, const Report& report) {
   for (const Finding& finding : report.why_replayed) write_finding(page, finding);
   write_notice(page, replay_notice(report));
   write_notice(page, profile_notice(report));
-  // After a healthy run, nobody needs to be told what they have just typed.
+  // A healthy run does not repeat the command line that the user has just typed.
   if (report.program.empty() || (report.source == Source::live && report.outcome.findings.empty()))
     return;
   page.line(Colour::bold, "program: ", command_line(report.program), 2);
@@ -65,7 +65,7 @@ void write_history(TextWriter& page, const Outcome& outcome) {
   }
   const auto plot = memory_plot(outcome);
   if (!plot || std::ranges::any_of(outcome.findings, plots_memory)) return;
-  // A line that is as good as flat tells nothing.
+  // Skip the plot if free memory hardly changed.
   if (std::ranges::min(plot->points, {}, &PlotPoint::y).y >= 0.9 * plot->highest()) return;
   page.line(Colour::bold, "free memory: ", sparkline(*plot), 2);
   page.gap();

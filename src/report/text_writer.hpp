@@ -17,7 +17,7 @@ class TextWriter {
  public:
   explicit TextWriter(const TextStyle& style) : style_(style) {}
 
-  /// A head in colour and the rest after it, with later lines indented by `hang`.
+  /// Writes a coloured prefix and then plain text. Wrapped lines are indented by `hang`.
   void line(Colour colour, std::string_view head, std::string_view rest, std::size_t hang);
   void line(std::string_view text) { line(Colour::plain, "", text, 0); }
   /// An indented label, and its text in a column.

@@ -12,7 +12,7 @@ struct Verdict {
   enum class Result { passed, failed, not_examined };
 
   Result result = Result::passed;
-  std::string not_examined;  ///< what was not; a command can fail and have this too
+  std::string not_examined;  ///< what was left out; a failed command may have this too
   bool program_failed = false;
   int exit_code = 0;
 };
