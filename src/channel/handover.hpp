@@ -7,7 +7,7 @@
 
 namespace gpudoctor::channel {
 
-/// The one message a recorder sends: the descriptor of its channel.
+/// The recorder sends the supervisor one message, which carries the descriptor of its channel.
 class Handover {
  public:
   Handover() = default;
@@ -23,7 +23,7 @@ class Handover {
     return sendmsg(socket, &message_, MSG_NOSIGNAL) == 1;
   }
 
-  /// -1 when nothing, or something else, came.
+  /// Returns -1 if no message came, or if it held no descriptor.
   int receive(int socket) {
     int descriptor = -1;
     if (recvmsg(socket, &message_, MSG_CMSG_CLOEXEC) != 1) return descriptor;

@@ -5,16 +5,16 @@
 
 namespace gpudoctor::channel {
 
-/// This process's place in a job of many. -1 is unknown.
+/// This process's position in a job of several processes. -1 means unknown.
 struct Place {
   int rank = -1;
   int rank_on_host = -1;
   int job_size = -1;
 };
 
-/// As torchrun, Open MPI, PMIx, MPICH or Slurm tells it; the innermost launcher is asked first.
+/// Reads the variables of torchrun, Open MPI, PMIx, MPICH and Slurm. The innermost launcher wins.
 inline Place place_in_job() {
-  // A batch script has a rank and SLURM_NTASKS too, but it is no step, and runs once.
+  // SLURM_NTASKS is not used, because Slurm also sets it for a batch script, which runs only once.
   constexpr std::array<std::array<const char*, 3>, 5> launchers{
       {{"RANK", "LOCAL_RANK", "WORLD_SIZE"},
        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_SIZE"},

@@ -63,11 +63,11 @@ struct Kernel {
   std::uint64_t launches;
 };
 
-/// The words among a launch's arguments that could be device addresses.
+/// The 64-bit words in a launch's arguments that could be device addresses.
 struct Pointers {
   std::uint8_t count;
   std::uint8_t has_null;
-  std::uint16_t whole;  ///< a bit for each that is an argument by itself, not part of a struct
+  std::uint16_t whole;  ///< bit i is set if value i is a whole argument, not part of a struct
   std::array<std::uint8_t, max_pointers> positions;
   std::array<std::uint64_t, max_pointers> values;
 
@@ -77,10 +77,10 @@ struct Pointers {
 struct Launch {
   enum Flag : std::uint8_t {
     approximate_stack = 1,
-    joined = 2,     ///< no breadcrumb lies between it and the launch before
-    dependent = 4,  ///< it may start before the launch before has ended
-    delayed = 8,    ///< it waits behind other work, and has a breadcrumb of its own for its start
-    orderly = 16,   ///< every earlier launch on another stream had its breadcrumb queued
+    shares_marker = 2,   ///< no marker lies between the previous launch and this one
+    dependent = 4,       ///< it may start before the previous launch has ended
+    delayed = 8,         ///< it waits behind other work, so an extra marker shows when it starts
+    others_marked = 16,  ///< the markers of all earlier launches on other streams were queued
     in_graph = 32,
     refused = 64,
   };
@@ -105,17 +105,17 @@ struct Stream {
   std::atomic<Index> context;  ///< 0 while the slot is free
   std::atomic<Kind> kind;
   std::atomic<std::uint64_t> launched;  ///< number of its last launch
-  std::atomic<std::uint64_t> marked;    ///< the last breadcrumb that was queued, in full
-  Slot<Launch> rescued;                 ///< its running launch, if the ring has passed it
+  std::atomic<std::uint64_t> marked;    ///< the last marker that was queued, in full
+  Slot<Launch> running_launch;          ///< a copy, made when the ring overwrites it
 };
 
-/// Host memory that one context's GPU writes to. No two share a page, even one of 64 KiB.
+/// Host memory that the GPU writes to. Each context pins its own, so each fills a whole 64 KiB
+/// page.
 struct DevicePage {
-  std::array<std::atomic<std::uint32_t>, max_streams> breadcrumbs;
+  std::array<std::atomic<std::uint32_t>, max_streams> markers;
   std::atomic<std::uint32_t> graph_step;
   std::array<std::array<std::uint8_t, 16>, max_padding_checks> alignment_padding;
-  std::array<char, 65536 - sizeof breadcrumbs - sizeof graph_step - sizeof alignment_padding>
-      padding;
+  std::array<char, 65536 - sizeof markers - sizeof graph_step - sizeof alignment_padding> padding;
 };
 
 enum class MemoryKind : std::uint8_t { context, plain, pitched, managed, stream_ordered, mapped };
@@ -137,11 +137,11 @@ struct Buffer {
   std::uint8_t position, guarded, freed;
 };
 
-/// A launch with its pointers resolved, kept because something went wrong with it.
+/// A launch that went wrong, with the buffers that its arguments point into.
 struct ResolvedLaunch {
   Launch launch;
   std::uint32_t bytes_past_end;
-  std::array<Buffer, max_pointers> buffers;  ///< up to the first whose number is 0
+  std::array<Buffer, max_pointers> buffers;  ///< the list ends at a buffer whose number is 0
 };
 
 struct RecentLaunch {
@@ -149,11 +149,11 @@ struct RecentLaunch {
   std::uint32_t repeats, finished;
 };
 
-/// A place that asked the driver for a kernel.
+/// A call site that asked the driver for a kernel.
 struct Lookup {
   Index stack;
   Name name;
-  std::uint32_t several;  ///< it asked for others too
+  std::uint32_t several;  ///< the same site asked for other kernels too
   std::uint64_t time_ns;
 };
 
@@ -166,7 +166,7 @@ struct Failure {
   std::int32_t code;
   Index stack, device;
   std::uint64_t count, time_ns;
-  std::uint64_t allocations_before, launches_before;  ///< its last repeat
+  std::uint64_t allocations_before, launches_before;  ///< counted at its last repeat
   std::uint8_t succeeded_afterwards, has_launch, has_shortage, by_profile;
   std::uint64_t requested_bytes, free_bytes, total_bytes;
   Launch launch;
@@ -187,9 +187,9 @@ struct GuardCounts {
   std::atomic<std::uint64_t> guarded, over_budget, other_kinds, with_padding;
 };
 
-/// What the recorder could not keep or do, beyond a full table.
+/// What the recorder could not keep or do. A full table reports its own loss, in `dropped`.
 enum Loss : std::uint32_t {
-  lost_breadcrumbs = 1,
+  lost_markers = 1,
   lost_streams = 2,
   lost_contexts = 4,
   lost_allocations = 8,
@@ -200,17 +200,17 @@ enum Loss : std::uint32_t {
 };
 
 struct Channel {
-  std::array<DevicePage, max_contexts> pages;  ///< first, where the mapping aligns them
+  std::array<DevicePage, max_contexts> pages;  ///< first, so that they are page-aligned
 
   std::uint32_t version;
   std::int32_t pid;
-  std::int32_t rank, job_size;  ///< -1 is none
+  std::int32_t rank, job_size;  ///< -1 means none
   std::uint64_t image;          ///< the process's AT_RANDOM, which exec replaces
   std::atomic<std::int32_t> driver_version;
   std::atomic<std::uint32_t> cuda_started;
   std::uint32_t forked_after_init;
   std::atomic<std::uint32_t> losses;
-  std::atomic<std::uint32_t> stream_slots;  ///< how many were ever in use
+  std::atomic<std::uint32_t> stream_slots;  ///< how many slots were ever in use
   alignas(64) std::atomic<std::uint64_t> launch_numbers;
   std::atomic<std::uint64_t> accepted_launches, allocations;
   FreeMemory free_memory;

@@ -12,7 +12,7 @@ struct Library {
   std::string_view name;
 };
 
-/// Those without a name are CUDA itself, and launch no kernels of their own.
+/// An entry without a name is part of CUDA itself, and launches no kernels of its own.
 inline constexpr auto nvidia_libraries = std::to_array<Library>({{"/libcuda.so", ""},
                                                                  {"/libcudart", ""},
                                                                  {"/libcupti", ""},

@@ -11,18 +11,18 @@
 
 namespace gpudoctor::channel {
 
-/// What the supervisor asks of the recorder, in one variable that every descendant inherits.
+/// The supervisor passes these to the recorder in one environment variable, which children inherit.
 struct Settings {
   static constexpr const char* variable = "GPUDOCTOR_RECORDER";
 
-  std::uint64_t socket = 0;           ///< names the abstract socket that takes each channel
-  std::uint64_t guard_alignment = 0;  ///< 0 is no guard pages
+  std::uint64_t socket = 0;           ///< names the abstract socket that receives the channels
+  std::uint64_t guard_alignment = 0;  ///< 0 turns guard pages off
   std::uint64_t pinpoint = 0;
-  std::uint64_t budget_bytes = 0;  ///< of the first device; 0 is no budget
+  std::uint64_t budget_bytes = 0;  ///< of the first device; 0 means no budget
   std::uint64_t simulated = 0;
   std::uint64_t context_bytes = 0;  ///< what a context costs a simulated budget
   std::uint64_t padded_allocation = 0;
-  // The launch limits of another card. No threads means that there are none.
+  // The launch limits of another card. They apply only if `threads` is not 0.
   std::uint64_t threads = 0, shared_bytes = 0, registers = 0;
   std::uint64_t grid_x = 0, grid_y = 0, grid_z = 0, block_x = 0, block_y = 0, block_z = 0;
 
@@ -51,7 +51,8 @@ struct Settings {
 
   [[nodiscard]] sockaddr_un address() const {
     sockaddr_un address{.sun_family = AF_UNIX};
-    // A leading zero byte makes the name abstract: no file is left, however gpudoctor ends.
+    // A leading zero byte makes the name abstract, so even a killed gpudoctor leaves no file
+    // behind.
     std::snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "gpudoctor-%" PRIx64, socket);
     return address;
   }

@@ -9,12 +9,12 @@
 
 namespace gpudoctor::channel {
 
-/// Holds one item that any thread may replace while others, in any process, read it. Nobody waits.
-/// An item starts with its `number`, from 1, and only its first `used_bytes()` are kept.
+/// Holds one item without a lock. Any thread may replace it while other threads or processes read.
+/// An item starts with its `number`, which counts from 1. Only its first `used_bytes()` are stored.
 template <typename Item>
 class Slot {
  public:
-  /// Does nothing where the slot holds a later item, or another thread is writing it.
+  /// Does nothing if the slot holds a later item, or if another thread is writing it.
   void put(const Item& item) {
     std::uint64_t held = words_[0].load(std::memory_order_relaxed);
     if (held > item.number || !words_[0].compare_exchange_strong(held, being_written)) return;
@@ -29,7 +29,7 @@ class Slot {
     words_[0].store(item.number, std::memory_order_release);
   }
 
-  /// None while it is empty or being replaced.
+  /// Returns nothing while the slot is empty or being written.
   [[nodiscard]] std::optional<Item> get() const {
     std::array<std::uint64_t, sizeof(Item) / word_bytes> copy{};
     for (std::size_t i = 0; i < copy.size(); ++i)
@@ -42,7 +42,7 @@ class Slot {
     return item;
   }
 
-  /// One member, cheaply. Two such reads may come from different items.
+  /// Reads one member without copying the item. Two such reads may come from different items.
   template <typename Member>
   [[nodiscard]] Member peek(std::size_t offset) const {
     const std::uint64_t word = words_[offset / word_bytes].load(std::memory_order_relaxed);

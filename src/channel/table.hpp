@@ -8,11 +8,11 @@
 
 namespace gpudoctor::channel {
 
-/// Position in a table, from 1. 0 is none.
+/// A position in a table, counted from 1. 0 means none.
 using Index = std::uint32_t;
 
 /// An append-only table with a cap. One writer at a time appends; another process may read.
-/// The reader must not trust it, so every access is checked against the cap.
+/// The watched program can overwrite it, so every access is checked against the cap.
 template <typename Item, std::uint32_t Capacity>
 struct Table {
   static constexpr std::uint32_t capacity = Capacity;

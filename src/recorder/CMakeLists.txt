@@ -6,7 +6,7 @@ gpudoctor_expose_headers(gpudoctor-recorder PRIVATE)
 target_link_libraries(gpudoctor-recorder PRIVATE
   gpudoctor_channel gpudoctor_cuda_headers gpudoctor_warnings)
 
-# It lives inside other people's programs, which may bring any libstdc++ or libgcc_s of their own.
+# The recorder links only glibc, because a watched program may bring its own libstdc++ or libgcc_s.
 target_compile_options(gpudoctor-recorder PRIVATE
   -fno-exceptions -fno-rtti -fno-threadsafe-statics -fasynchronous-unwind-tables
   -ftls-model=initial-exec -fno-sanitize=all)
@@ -15,8 +15,9 @@ target_link_options(gpudoctor-recorder PRIVATE
   -nodefaultlibs -fno-sanitize=all LINKER:-z,defs LINKER:-z,now LINKER:--exclude-libs,ALL
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_libraries(gpudoctor-recorder PRIVATE c gcc gcc_eh c)
-# Between two launches a framework empties the processor's caches, so the launch path is best as
-# one straight run of code. The exports are in assembly, which GCC cannot split into partitions.
+# A framework evicts the processor's caches between two launches, so link-time optimisation keeps
+# the launch path in one piece.
+# The exports are in assembly, which GCC cannot split into partitions.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_compile_options(gpudoctor-recorder PRIVATE -flto -fno-plt)
   target_link_options(gpudoctor-recorder PRIVATE -flto -flto-partition=one)

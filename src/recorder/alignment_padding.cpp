@@ -9,10 +9,10 @@ namespace {
 
 using Bytes = decltype(channel::DevicePage::alignment_padding)::value_type;
 
-constexpr Bytes paint{0xa7, 0xd3, 0xb9, 0xe5, 0x9d, 0xc1, 0xeb, 0xf3,
-                      0xa7, 0xd3, 0xb9, 0xe5, 0x9d, 0xc1, 0xeb, 0xf3};
+constexpr Bytes pattern{0xa7, 0xd3, 0xb9, 0xe5, 0x9d, 0xc1, 0xeb, 0xf3,
+                        0xa7, 0xd3, 0xb9, 0xe5, 0x9d, 0xc1, 0xeb, 0xf3};
 
-struct Probe {
+struct Check {
   channel::Launch launch;
   channel::Buffer buffer;
   Index context;
@@ -20,50 +20,50 @@ struct Probe {
 };
 
 constinit Mutex mutex;
-constinit std::array<Probe, channel::max_padding_checks> probes{};
+constinit std::array<Check, channel::max_padding_checks> checks{};
 constinit std::uint64_t oldest = 0;
 constinit std::uint64_t next = 0;
 
-std::size_t painted_bytes(const Allocation& allocation) {
-  return std::min<std::size_t>(slack_of(allocation), paint.size());
+std::size_t filled_bytes(const Allocation& allocation) {
+  return std::min<std::size_t>(alignment_padding_of(allocation), pattern.size());
 }
 
-void report(const Probe& probe, const Bytes& found) {
+void report(const Check& check, const Bytes& found) {
   auto& overruns = shared().overruns;
-  // The damage stays, so each later launch shows it again.
+  // The overwritten bytes stay, so each later launch would report the same buffer again.
   for (const channel::ResolvedLaunch& known : overruns.all()) {
-    if (known.buffers[0].number == probe.buffer.number) return;
+    if (known.buffers[0].number == check.buffer.number) return;
   }
-  std::uint32_t reach = paint.size();
-  while (found[reach - 1] == paint[reach - 1]) --reach;
-  if (overruns.size() < overruns.capacity) overruns.append({probe.launch, reach, {probe.buffer}});
+  std::uint32_t reach = pattern.size();
+  while (found[reach - 1] == pattern[reach - 1]) --reach;
+  if (overruns.size() < overruns.capacity) overruns.append({check.launch, reach, {check.buffer}});
 }
 
 void check_arrived() {
   for (std::uint64_t position = oldest; position < next; ++position) {
-    Probe& probe = probes[position % probes.size()];
-    if (probe.open && channel::progress(shared(), probe.launch.stream - 1) >=
-                          channel::end_of(probe.launch.number)) {
+    Check& check = checks[position % checks.size()];
+    if (check.open && channel::progress(shared(), check.launch.stream - 1) >=
+                          channel::end_of(check.launch.number)) {
       const Bytes& found =
-          shared().pages[probe.context - 1].alignment_padding[position % probes.size()];
-      if (found != paint) report(probe, found);
-      probe.open = false;
+          shared().pages[check.context - 1].alignment_padding[position % checks.size()];
+      if (found != pattern) report(check, found);
+      check.open = false;
     }
-    if (!probe.open && position == oldest) ++oldest;
+    if (!check.open && position == oldest) ++oldest;
   }
 }
 
 }  // namespace
 
-void paint_padding(Context& context, const Allocation& allocation) {
+void fill_padding(Context& context, const Allocation& allocation) {
   const Lock lock(mutex);
   if (context.own_stream == nullptr) {
     CUstream stream = nullptr;
     if (!ok(driver.create_stream(&stream, CU_STREAM_NON_BLOCKING))) return;
     context.own_stream = stream;
   }
-  driver.copy_to_device(allocation.address + allocation.bytes, paint.data(),
-                        painted_bytes(allocation), context.own_stream);
+  driver.copy_to_device(allocation.address + allocation.bytes, pattern.data(),
+                        filled_bytes(allocation), context.own_stream);
   driver.synchronize_stream(context.own_stream);
 }
 
@@ -72,15 +72,16 @@ void paint_padding(Context& context, const Allocation& allocation) {
   bool queued = false;
   for (std::uint32_t i = 0; i < launch.pointers.count; ++i) {
     const auto allocation = find_allocation(launch.pointers.values[i]);
-    if (!allocation || slack_of(*allocation) == 0 || context.own_stream == nullptr) continue;
+    if (!allocation || alignment_padding_of(*allocation) == 0 || context.own_stream == nullptr)
+      continue;
     const Lock lock(mutex);
-    if (next - oldest == probes.size()) check_arrived();
-    if (next - oldest == probes.size()) {
+    if (next - oldest == checks.size()) check_arrived();
+    if (next - oldest == checks.size()) {
       note_loss(channel::lost_padding_checks);
       break;
     }
-    const std::size_t position = next++ % probes.size();
-    probes[position] = {launch,
+    const std::size_t position = next++ % checks.size();
+    checks[position] = {launch,
                         {.number = allocation->number,
                          .address = allocation->address,
                          .bytes = allocation->bytes,
@@ -89,9 +90,9 @@ void paint_padding(Context& context, const Allocation& allocation) {
                          .guarded = 1},
                         context.index,
                         true};
-    Bytes& copy = page_of(context).alignment_padding[position] = paint;
+    Bytes& copy = page_of(context).alignment_padding[position] = pattern;
     driver.copy_to_host(copy.data(), allocation->address + allocation->bytes,
-                        painted_bytes(*allocation), stream);
+                        filled_bytes(*allocation), stream);
     queued = true;
   }
   return queued;

@@ -2,17 +2,18 @@
 
 #include "recorder/allocations.hpp"
 
-// Alignment leaves a few bytes between a buffer and its guard page, where a write faults nothing.
-// They are painted, and copied to the host behind each launch that is given the buffer.
+// Alignment leaves a few bytes between a buffer and its guard page, and a write there does not
+// fault. The recorder fills those bytes with a pattern. After each launch that is given the buffer,
+// it copies them to the host and compares them.
 
 namespace gpudoctor::recorder {
 
-void paint_padding(Context& context, const Allocation& allocation);
+void fill_padding(Context& context, const Allocation& allocation);
 
-/// Queues the copies. True if there were any; the launch's breadcrumb must then follow them.
+/// Queues the copies, and returns true if there were any. The caller must then queue a marker.
 bool queue_padding_checks(Context& context, CUstream stream, const channel::Launch& launch);
 
-/// Looks at the copies that have arrived.
+/// Compares the copies that have arrived with the pattern.
 void read_padding_checks();
 
 }  // namespace gpudoctor::recorder

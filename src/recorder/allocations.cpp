@@ -24,7 +24,7 @@ constinit HashMap<Site, 8192> sites;
 constinit std::array<Freed, 4096> freed{};
 constinit std::atomic<std::uint64_t> freed_count = 0;
 constinit std::uint64_t buffer_bytes = 0;
-/// Lets a launch look for freed addresses without a lock. A collision forgets the older one.
+/// Lets a launch look for freed addresses without a lock. A collision drops the older address.
 constinit std::array<std::atomic<CUdeviceptr>, 4096> freed_filter{};
 
 std::atomic<CUdeviceptr>& filter_slot(CUdeviceptr address) {
@@ -93,7 +93,7 @@ std::optional<channel::Buffer> buffer_at(CUdeviceptr address, std::uint64_t laun
   return buffer;
 }
 
-/// The address may have come back as memory that the ledger does not hold: host, shared or global.
+/// The driver may have reused a freed address for memory that we do not track, such as host memory.
 bool driver_knows(CUdeviceptr address) {
   CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
   unsigned type = 0;
@@ -105,10 +105,10 @@ bool driver_knows(CUdeviceptr address) {
                                                 CUdeviceptr address) {
   filter_slot(address) = 0;
   if (driver_knows(address)) return;
-  const channel::ResolvedLaunch incident = resolve_pointers(launch);
+  const channel::ResolvedLaunch resolved = resolve_pointers(launch);
   const Lock lock(mutex);
   auto& stale = shared().stale;
-  if (stale.size() < stale.capacity) stale.append(incident);
+  if (stale.size() < stale.capacity) stale.append(resolved);
 }
 
 }  // namespace
@@ -116,7 +116,7 @@ bool driver_knows(CUdeviceptr address) {
 std::uint64_t Allocation::charge() const {
   if (kind == channel::MemoryKind::managed || (kind == channel::MemoryKind::mapped && usage == 0))
     return 0;
-  // As the driver does it: small buffers share a page, large ones round up to whole pages.
+  // The driver packs small buffers into one page, and rounds large ones up to whole pages.
   constexpr std::uint64_t page = 2 << 20;
   const std::uint64_t step = bytes > page / 2 ? page : 512;
   return bytes + std::min((step - bytes % step) % step, ~bytes);
@@ -158,13 +158,13 @@ void freeze_usage() {
 bool add_allocation(const Allocation& allocation) {
   const Lock lock(mutex);
   if (filter_slot(allocation.address) == allocation.address) filter_slot(allocation.address) = 0;
-  // Its free has returned on another thread, which has not yet said so.
+  // Another thread has freed the old buffer at this address, and has not recorded that yet.
   if (const Allocation* old = live.find(allocation.address);
       old != nullptr && old->number != allocation.number) {
     subtract(old->usage, old->bytes);
   }
   if (live.put(allocation.address, allocation) != nullptr) return true;
-  // Its free could not be matched, and would make the site look like a leak.
+  // We would not recognise the free of this buffer, so counting it would look like a leak.
   subtract(allocation.usage, allocation.bytes);
   note_loss(channel::lost_allocations);
   return false;
@@ -212,16 +212,16 @@ void visit_allocations(const Context& context, AllocationVisitor visit) {
 
 channel::ResolvedLaunch resolve_pointers(const channel::Launch& launch) {
   const Lock lock(mutex);
-  channel::ResolvedLaunch incident{.launch = launch};
+  channel::ResolvedLaunch resolved{.launch = launch};
   std::size_t found = 0;
   for (std::uint32_t i = 0; i < launch.pointers.count; ++i) {
     auto buffer = buffer_at(launch.pointers.values[i], launch.number);
-    // A struct's padding and unused members hold all sorts of old addresses.
+    // A freed address inside a struct proves nothing, because padding often holds old addresses.
     if (!buffer || (buffer->freed != 0 && (launch.pointers.whole >> i & 1) == 0)) continue;
     buffer->position = launch.pointers.positions[i];
-    incident.buffers[found++] = *buffer;
+    resolved.buffers[found++] = *buffer;
   }
-  return incident;
+  return resolved;
 }
 
 void check_for_freed_arguments(const channel::Launch& launch) {

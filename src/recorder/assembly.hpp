@@ -1,7 +1,7 @@
 #pragma once
 
-// The few things that C++ cannot promise: a jump that leaves the caller's return address in place,
-// at any optimisation level.
+// These exports must jump to their target and leave the caller's return address in place. C++ does
+// not guarantee a tail call, so they are written in assembly.
 
 #define GPUDOCTOR_FUNCTION(name, body)                                                    \
   asm(".pushsection .text\n.globl " name "\n.type " name ", %function\n.p2align 4\n" name \

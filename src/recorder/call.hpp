@@ -7,7 +7,7 @@
 
 namespace gpudoctor::recorder {
 
-/// One call of the program into the driver, which a hook makes, or answers itself.
+/// One driver call of the program. A hook either passes it on to the driver or answers it itself.
 class Call {
  public:
   template <typename Function>
@@ -28,7 +28,7 @@ class Call {
 
   [[nodiscard]] const char* name() const { return name_; }
 
-  /// The handle that means the same stream to any entry point.
+  /// Replaces the null stream, whose meaning depends on the entry point, with an explicit handle.
   [[nodiscard]] CUstream resolve(CUstream stream) const {
     if (stream != nullptr) return stream;
     return per_thread_ ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
@@ -60,7 +60,7 @@ class Call {
   CUresult (*invoke_)(void*);
 };
 
-/// Attaches, and finds the driver. False means that calls pass straight through.
+/// Connects to the supervisor and finds the driver. If it returns false, calls are not recorded.
 bool prepare_to_record();
 
 CUresult initialise(Call& call, unsigned flags);

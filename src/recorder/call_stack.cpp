@@ -9,8 +9,9 @@
 #include "recorder/modules.hpp"
 #include "recorder/mutex.hpp"
 
-// Unwinding costs half a launch. So each stack is unwound once, noting where on the machine stack
-// its return addresses lie; a later call is the same call if they all still lie there.
+// Unwinding takes half as long as a launch, so each call stack is unwound only once. The cache
+// notes where the return addresses lie on the machine stack. A later call has the same call stack
+// if the same addresses still lie there.
 
 namespace gpudoctor::recorder {
 namespace {
@@ -20,14 +21,14 @@ constexpr std::uint32_t max_depth = channel::max_frames + own_frames;
 constexpr std::uint32_t callers_per_subject = 16;
 
 struct Trace {
-  std::uintptr_t base;  ///< where the machine stack stood
+  std::uintptr_t base;  ///< the frame address of capture_stack
   std::uint32_t depth;
   Index stack;
   std::array<std::uint32_t, max_depth> slots;  ///< in words from base
   std::array<std::uintptr_t, max_depth> returns;
 
   [[nodiscard, gnu::no_sanitize_address]] bool still_holds() const {
-    // In this order, each match shows that the next frame exists.
+    // Innermost first: each match proves that the next frame exists and is safe to read.
     const auto* words = reinterpret_cast<const volatile std::uintptr_t*>(base);
     for (std::uint32_t i = 0; i < depth; ++i) {
       if (words[slots[i]] != returns[i]) return false;
@@ -37,9 +38,9 @@ struct Trace {
 };
 
 struct Cache {
-  HashMap<Index, 16384> by_call;  ///< to `traces`
+  HashMap<Index, 16384> by_call;  ///< positions in `traces`
   channel::Table<Trace, 12288> traces;
-  HashMap<Index, 32768> by_returns;  ///< to the channel's stacks
+  HashMap<Index, 32768> by_returns;  ///< positions in the channel's stacks
   HashMap<Index, 2048> modules;
 };
 
@@ -108,7 +109,7 @@ void forget_calls() {
 
 [[gnu::constructor]] void prepare_for_fork() { unlock_in_children<mutex>(); }
 
-[[gnu::cold, gnu::noinline]] void forget_the_parent() {
+[[gnu::cold, gnu::noinline]] void clear_after_fork() {
   forget_calls();
   cache.by_returns.clear();
   cache.modules.clear();
@@ -132,7 +133,7 @@ void forget_calls() {
 [[gnu::noinline]] CallStack capture_stack(std::uint64_t subject) {
   const auto base = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
   const Lock lock(mutex);
-  if (generation != session.generation) forget_the_parent();
+  if (generation != session.generation) clear_after_fork();
   std::uint64_t key = mix(subject, base) | 1;
   for (std::uint32_t tried = 1; const Index* known = cache.by_call.find(key); ++tried) {
     const Trace& trace = cache.traces.items[*known - 1];

@@ -12,11 +12,11 @@
 namespace gpudoctor::recorder {
 namespace {
 
-/// With more than this in use after the first context, part of it is someone else's.
+/// If more than this is in use after the first context is made, another process holds part of it.
 constexpr std::uint64_t most_for_a_context = std::uint64_t{768} << 20;
 
 struct Primary {
-  Mutex mutex;  ///< makes a change of its state and our note of it one step
+  Mutex mutex;  ///< held across the driver's call and our record of it
   Context* context;
 };
 
@@ -44,13 +44,14 @@ std::uint64_t measure_cost(const Context& context, const FreeMemory& before) {
 CUresult make_context(Call& call, const CUcontext* made, CUdevice ordinal) {
   if (!is_a_device(ordinal)) return call();
   const Index device = device_index(ordinal);
-  const std::uint64_t price = session.settings.context_bytes;
+  const std::uint64_t simulated_cost = session.settings.context_bytes;
   Context* earlier = context_on(device);
   const FreeMemory before = free_memory(device);
-  const CUresult result = exceeds_budget(device, price) ? CUDA_ERROR_OUT_OF_MEMORY : call();
+  const CUresult result =
+      exceeds_budget(device, simulated_cost) ? CUDA_ERROR_OUT_OF_MEMORY : call();
   if (result == CUDA_ERROR_OUT_OF_MEMORY) return call.failed(result, shortage(device, 0));
   if (!ok(result)) return result;
-  // The handle may be that of a context whose end another thread has yet to note.
+  // The driver may reuse the handle of a destroyed context before another thread has recorded that.
   for (const Context* old = find_context(*made); old != nullptr && old->closing;
        old = find_context(*made))
     pause_briefly();
@@ -60,8 +61,9 @@ CUresult make_context(Call& call, const CUcontext* made, CUdevice ordinal) {
   context->cost_bytes = measure_cost(*context, before);
   context->usage =
       add_usage(capture_stack(0).index, device, channel::MemoryKind::context, context->cost_bytes);
-  charge_budget(device, price);
-  // The first context had no figure before it, and costs what the second does.
+  charge_budget(device, simulated_cost);
+  // Free memory cannot be read before the first context, so we assume that it costs as much as
+  // this.
   if (std::uint64_t unknown = 0;
       earlier != nullptr && earlier->usage != 0 &&
       earlier->cost_bytes.compare_exchange_strong(unknown, context->cost_bytes))
@@ -85,7 +87,7 @@ void context_ended(Context& context) {
   forget_context(context);
 }
 
-/// `last` is whether the call is expected to end the context; `ended` says whether it did.
+/// `last` says whether the call is expected to destroy the context. `ended` tests whether it did.
 template <typename Test>
 CUresult end_context(Call& call, Context* context, bool last, Test ended) {
   if (context == nullptr) return call();

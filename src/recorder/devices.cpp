@@ -56,7 +56,7 @@ Context* first_context(Test test) {
 [[gnu::cold, gnu::noinline]] void register_page(Context& context) {
   const Lock lock(mutex);
   if (context.page != 0 || context.page_refused) return;
-  // Pinning costs by the page, and only guard pages need the slack probes.
+  // Pinning takes time for each page, and only --guard needs the copies of the alignment padding.
   const std::size_t size = session.settings.guard_alignment != 0 ? sizeof(channel::DevicePage)
                                                                  : static_cast<std::size_t>(4096);
   static_assert(offsetof(channel::DevicePage, alignment_padding) <= 4096);

@@ -21,32 +21,32 @@ struct Context {
       peers;                      ///< a bit for each device, by ordinal, that may reach its memory
   std::atomic<CUdeviceptr> page;  ///< its DevicePage as the GPU sees it, once registered
   std::atomic<bool> page_refused;
-  std::atomic<bool> closing;  ///< a call that may end it is under way
+  std::atomic<bool> closing;  ///< a call that may destroy it is running
   std::atomic<CUstream> own_stream;
 };
 
-/// Describes the device in the channel, once.
+/// Returns the device's entry in the channel, and adds it on first use.
 Index device_index(CUdevice device);
 CUdevice device_ordinal(Index device);
 
 Context* find_context(CUcontext handle);
-/// Also takes on a context that no wrapper saw being made. Null when there is none, or no room.
+/// Finds the context, or adds it if it is new. Returns null for a bad handle or a full table.
 Context* adopt_context(CUcontext handle);
 Context* current_context();
-/// One that is not closing. Only a BorrowedContext keeps it from being destroyed.
+/// Finds a context that is not closing. Use BorrowedContext to keep it from being destroyed.
 Context* context_on(Index device);
 Context& context_at(Index index);
 void forget_context(Context& context);
 
-/// Waits until nobody has it borrowed.
+/// Waits until no BorrowedContext uses the context, and then marks it as closing.
 void begin_closing(Context& context);
 
-/// Any context on the device, which may be another thread's, kept from ending for a while.
+/// Picks any context on the device, and keeps other threads from destroying it meanwhile.
 class BorrowedContext {
  public:
   explicit BorrowedContext(Index device);
 
-  /// Null when there is none.
+  /// Null if the device has no context.
   [[nodiscard]] CUcontext handle() const { return handle_; }
 
  private:
@@ -58,7 +58,7 @@ inline channel::DevicePage& page_of(const Context& context) {
   return shared().pages[context.index - 1];
 }
 
-/// The GPU's address for a place in the context's page. 0 when it cannot write there.
+/// Returns the GPU's address of a place in the context's page, or 0 if the GPU cannot write there.
 CUdeviceptr device_address(Context& context, const void* place);
 
 }  // namespace gpudoctor::recorder

@@ -21,7 +21,8 @@ constinit std::atomic<void*> library = nullptr;
 
 void* next_dlsym_address() {
   if (found_dlsym == nullptr) {
-    // Only dlvsym can find dlsym past ours. It moved into libc with this version.
+    // We export dlsym ourselves, so only dlvsym can find the real one. It is in libc since
+    // glibc 2.34.
     const auto in_libc = reinterpret_cast<Dlsym>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34"));
     found_dlsym = in_libc(RTLD_NEXT, "dlsym");
   }
@@ -30,7 +31,7 @@ void* next_dlsym_address() {
 
 void* next_dlsym(void* handle, const char* name) {
   void* symbol = reinterpret_cast<Dlsym>(next_dlsym_address())(handle, name);
-  // As a tail call, RTLD_NEXT could mean what follows our caller's library.
+  // This prevents a tail call, which would make RTLD_NEXT relative to our caller's library.
   asm volatile("" ::: "memory");
   return symbol;
 }
@@ -42,7 +43,7 @@ void* next_dlopen_address() {
 
 void* driver_symbol(const char* name) {
   if (library == nullptr) {
-    // Never closed: the wrappers keep its addresses, whatever the program unloads.
+    // We never close this handle, so our pointers stay valid if the program unloads the driver.
     library =
         reinterpret_cast<Dlopen>(next_dlopen_address())("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
   }

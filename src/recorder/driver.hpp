@@ -4,7 +4,7 @@
 
 #include "recorder/cuda_types.hpp"
 
-// The driver functions that the recorder calls for itself, past its own wrappers.
+// The driver functions that the recorder itself calls. These calls bypass its wrappers.
 
 // The member, the exported symbol, and its signature.
 #define GPUDOCTOR_DRIVER_FUNCTIONS(X)                                                        \
@@ -67,7 +67,7 @@ struct Optional;
 
 template <typename... Arguments>
 struct Optional<CUresult (*)(Arguments...)> {
-  /// Threads that make their first call together each set it.
+  /// Atomic, because several threads may load the driver at the same time.
   std::atomic<void*> address = nullptr;
 
   CUresult operator()(Arguments... arguments) const {
@@ -87,7 +87,7 @@ struct Driver {
 extern constinit Driver driver;
 
 /// Fills `driver` from the libcuda that the program has loaded. It takes the loader's lock, so
-/// none of ours may be held.
+/// the caller must hold none of our locks.
 void load_driver();
 
 /// The driver's own export of that name, or null.

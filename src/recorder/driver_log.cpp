@@ -24,14 +24,14 @@ void on_message(void* /*data*/, CUlogLevel level, char* message, std::size_t len
   std::snprintf(text.data(), text.size(), "%.*s", static_cast<int>(length), message);
   text[std::strcspn(text.data(), "\n")] = 0;
   constexpr std::string_view returning = "Returning ";
-  const char* verdict = std::strstr(
+  const char* summary = std::strstr(
       text.data(), returning.data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
-  if (verdict == nullptr) {
+  if (summary == nullptr) {
     if (!thread.inside || thread.driver_message[0] == 0) thread.driver_message = text;
     return;
   }
-  const auto result = static_cast<CUresult>(std::strtol(verdict + returning.size(), nullptr, 10));
-  const char* call = std::strrchr(verdict, ' ') + 1;
+  const auto result = static_cast<CUresult>(std::strtol(summary + returning.size(), nullptr, 10));
+  const char* call = std::strrchr(summary, ' ') + 1;
   if (!thread.inside && !ok(result) && result != CUDA_ERROR_NOT_READY) record_failure(call, result);
 }
 

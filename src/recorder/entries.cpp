@@ -25,8 +25,8 @@ struct Entry {
   bool per_thread;
   bool has_twin;
   void* (*wrapper)();
-  // A program that links libcuda gets what follows us in the search order, which may be another
-  // preload. One that looks a function up gets the driver's own.
+  // The real function depends on how the program found ours. A linked call goes to the next library
+  // in the search order, which may be another preload. A looked-up call goes to the driver.
   std::atomic<void*> linked{};
   std::atomic<void*> looked_up{};
 };
@@ -38,7 +38,7 @@ Entry* entry_for_lookup(const char* name, int version, bool per_thread);
 /// The per-thread default stream came with CUDA 7.
 constexpr int twin_version(int version) { return version < 7000 ? 7000 : version; }
 
-/// Hooks for families of calls. The others match their call's signature.
+/// Each of these hooks serves a family of calls. Any other hook has the signature of its call.
 struct LooksUp {};
 constexpr LooksUp looks_up;
 constexpr auto may_fail = [](Call& call, auto...) { return call(); };
@@ -123,7 +123,7 @@ struct Wrapper<Which, Hook, CUresult (*)(Arguments...)> {
     } else {
       auto make_call = [&] { return real(arguments...); };
       Call call(Which.name, Which.per_thread, make_call);
-      // Nothing works in a child that was forked after CUDA started; only its failures are kept.
+      // CUDA does not work in a child that was forked after it started, so we record only failures.
       return call.finish(session.forked_after_init ? call() : Hook(call, arguments...));
     }
   }
@@ -131,7 +131,7 @@ struct Wrapper<Which, Hook, CUresult (*)(Arguments...)> {
 
 }  // namespace
 
-// cuda.h renames most of these with macros, so each name is pasted or quoted where it first lands.
+// cuda.h renames most of these with macros, so the outermost macro must paste or quote each name.
 #define GPUDOCTOR_DEFINE(id, symbol, name, Type, version, per_thread, has_twin, hook)          \
   extern Entry id;                                                                             \
   constinit Entry id{                                                                          \

@@ -11,7 +11,7 @@
 namespace gpudoctor::recorder {
 namespace {
 
-/// Kept free of lesser errors, so that a long run's last failure still finds room.
+/// Minor errors may not use these entries, so that the failure that ends a long run still fits.
 constexpr std::uint32_t reserved_for_the_end = 32;
 
 constinit Mutex mutex;
@@ -31,7 +31,7 @@ Index add(const channel::Failure& next) {
     if (!is_repeat(*known, next)) continue;
     const std::uint64_t count = known->count + (next.call[0] != 0 ? 1 : 0);
     const std::uint64_t first_time = known->time_ns;
-    // The last shortage is the one that was fatal, and the program's own call says more than ours.
+    // Keep the last shortage, which is the fatal one. Prefer the program's call to our own query.
     if (next.has_shortage != 0 || known->call[0] == 0) *known = next;
     known->count = count;
     known->time_ns = first_time;
@@ -40,16 +40,16 @@ Index add(const channel::Failure& next) {
     known->succeeded_afterwards = 0;
     return index;
   }
-  const bool grave =
+  const bool serious =
       next.has_shortage != 0 || next.has_launch != 0 || is_fault(static_cast<CUresult>(next.code));
-  if (!grave && failures.size() >= failures.capacity - reserved_for_the_end) {
+  if (!serious && failures.size() >= failures.capacity - reserved_for_the_end) {
     failures.dropped = 1;
     return 0;
   }
   return failures.append(next);
 }
 
-void keep_open(const char* call, Index failure) {
+void await_success(const char* call, Index failure) {
   ThreadState& thread = this_thread;
   if (thread.generation != session.generation) thread.open_count = 0;
   thread.generation = session.generation;
@@ -101,11 +101,11 @@ bool is_fault(CUresult result) {
 
   const Lock lock(mutex);
   const Index index = add(failure);
-  // Only a wrapper will see the call succeed; for another, a context is the next best sign.
+  // We cannot see an unwrapped call succeed later. Setting a context counts as its success instead.
   if (this_thread.inside) {
-    keep_open(call, index);
+    await_success(call, index);
   } else if (result == CUDA_ERROR_INVALID_CONTEXT) {
-    keep_open(awaits_context, index);
+    await_success(awaits_context, index);
   }
 }
 

@@ -18,17 +18,17 @@ struct FailureDetails {
   std::uint64_t total_bytes = 0;
 };
 
-/// The error comes from a kernel and has killed the context.
+/// Whether the error comes from a kernel and has made the context unusable.
 bool is_fault(CUresult result);
 
-/// Outside a wrapper it makes no driver call, so the log callback may use it. An empty `call` is a
-/// failure that the recorder came upon by itself.
+/// Outside a wrapper this makes no driver call, so the log callback may use it. `call` is empty if
+/// the recorder's own query found the failure.
 void record_failure(const char* call, CUresult result, const FailureDetails& details = {});
 
-/// Stands for the calls without a wrapper that failed for the lack of a context.
+/// The name under which we remember unwrapped calls that failed because no context was current.
 inline constexpr const char* awaits_context = nullptr;
 
-/// The call has now succeeded on this thread.
+/// Marks this thread's earlier failures of the call as followed by a success.
 void note_success(const char* call);
 
 }  // namespace gpudoctor::recorder

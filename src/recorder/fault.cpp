@@ -28,7 +28,7 @@ void add_suspect(const Launch& launch) {
 bool waits_for_another_stream(std::uint32_t slot, const Launch& launch) {
   const channel::Channel& channel = shared();
   const channel::Stream& own = channel.streams[slot];
-  if ((launch.flags & Launch::orderly) == 0 || own.kind == channel::Stream::independent)
+  if ((launch.flags & Launch::others_marked) == 0 || own.kind == channel::Stream::independent)
     return false;
   for (std::uint32_t other = 0; other < channel.stream_slots; ++other) {
     const channel::Stream& stream = channel.streams[other];
@@ -41,8 +41,8 @@ bool waits_for_another_stream(std::uint32_t slot, const Launch& launch) {
   return false;
 }
 
-/// A fault kills its own context, so one that still answers had no part in it.
-bool still_answers(Index context) {
+/// A fault makes its own context unusable, so a context that still works did not cause it.
+bool still_works(Index context) {
   CUcontext handle = context_at(context).handle;
   const ContextScope scope(handle);
   const CUresult result = driver.query_stream(CU_STREAM_LEGACY);
@@ -54,9 +54,9 @@ void add_stream(std::uint32_t slot) {
   const channel::Front front = channel::front_of(channel, slot);
   if (!front.first && channel::is_busy(channel, slot)) note_loss(channel::lost_suspects);
   if (!front.started || waits_for_another_stream(slot, *front.first)) return;
-  // From inside the driver's log callback, no call may be made.
+  // Outside a wrapper we are in the driver's log callback, which must not call the driver.
   const Index context = channel.streams[slot].context;
-  if (context == 0 || (this_thread.inside && still_answers(context))) return;
+  if (context == 0 || (this_thread.inside && still_works(context))) return;
 
   auto launch = front.count == 1 ? front.first : channel::find_launch(channel, front.last);
   for (std::uint32_t left = front.count; launch && left > 0; --left) {
@@ -69,7 +69,7 @@ void add_stream(std::uint32_t slot) {
   }
 }
 
-/// Ends a little after the first suspect: a program may have queued hundreds more behind it.
+/// The list ends soon after the first suspect, because hundreds more may be queued behind that.
 void keep_last_launches() {
   constexpr std::uint64_t after_the_suspect = 3;
   channel::Channel& channel = shared();

@@ -2,7 +2,7 @@
 
 namespace gpudoctor::recorder {
 
-/// At the first fault, keeps the launches that may have been running.
+/// At the first fault, records the launches that may have been running.
 void name_suspects();
 
 }  // namespace gpudoctor::recorder

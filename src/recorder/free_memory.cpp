@@ -8,7 +8,7 @@ namespace gpudoctor::recorder {
 namespace {
 
 constexpr std::uint64_t driver_page = 2 << 20;
-/// A short program is sampled at every step; a busy allocator is not slowed for long.
+/// The first samples are taken at every change. Later ones are spaced out, to keep allocation fast.
 constexpr std::uint64_t eager_samples = 256;
 constexpr std::uint64_t sample_interval_ns = 50 * ns_per_ms;
 
@@ -16,7 +16,7 @@ constinit std::atomic<std::uint64_t> charged = 0;
 
 struct Sampler {
   Mutex mutex;
-  Index device = 0;  ///< the first that was used
+  Index device = 0;  ///< only the first device that was used is sampled
   std::uint64_t taken = 0;
   std::uint64_t stride = 1;
   std::uint64_t last_ns = 0;

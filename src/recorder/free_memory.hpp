@@ -4,7 +4,7 @@
 
 #include "recorder/call.hpp"
 
-// Free device memory: as the driver gives it, or as a simulated budget leaves it.
+// Reads free device memory from the driver, and lowers it to fit a simulated budget.
 
 namespace gpudoctor::recorder {
 
@@ -29,7 +29,8 @@ enum class Sample { now, if_changed };
 /// passed.
 void sample_free_memory(Index device, Sample when, std::uint64_t changed_bytes = 0);
 
-/// Freezes the ledger, and gives the figures for a refused request. 0 bytes is an unknown size.
+/// Saves the totals by call site, and returns the figures for a refused request. Pass 0 bytes if
+/// the size is unknown.
 FailureDetails shortage(Index device, std::uint64_t requested_bytes);
 FailureDetails shortage_in_current_context(std::uint64_t requested_bytes);
 

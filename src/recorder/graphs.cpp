@@ -66,7 +66,7 @@ void add_kernels(Graph& graph, CUgraphNode node, std::uint32_t step) {
   nodes[node_count++ % nodes.size()] = added;
 }
 
-/// Orders the nodes so that each follows all that it depends on. False where that cannot be told.
+/// Orders the nodes so that each follows all that it depends on. Returns false on failure.
 bool sort_by_dependency(CUgraph graph, std::span<CUgraphNode> order) {
   std::size_t count = 0;
   if (!ok(driver.graph_edges(graph, nullptr, nullptr, &count))) return false;
@@ -87,7 +87,7 @@ bool sort_by_dependency(CUgraph graph, std::span<CUgraphNode> order) {
   return true;
 }
 
-/// Nodes cannot be taken out again of a graph that allocates or frees.
+/// The driver refuses to remove nodes from a graph that allocates or frees memory.
 bool can_be_restored(std::span<CUgraphNode> all) {
   return std::ranges::none_of(all, [](CUgraphNode node) {
     const CUgraphNodeType type = type_of(node);

@@ -2,14 +2,14 @@
 
 #include "recorder/call.hpp"
 
-// Which kernels a graph holds. Under --pinpoint they are also put in a row, each behind a node that
-// writes its step, for as long as it takes to instantiate the graph.
+// Records which kernels a graph holds. Under --pinpoint the recorder also chains the nodes, and
+// adds a node before each that writes its step number. It removes these again after instantiation.
 
 namespace gpudoctor::recorder {
 
 CUresult instantiate_graph(Call& call, const CUgraphExec* executable, CUgraph graph);
 
-/// A launch of the whole graph.
+/// Describes a launch of the whole graph.
 channel::Launch describe_graph(CUgraphExec executable);
 
 /// Calls `visit` with a launch for each kernel of the graph, or for those of `step` if it is not 0.

@@ -11,7 +11,8 @@ namespace {
 
 /// Rounding each buffer up to whole pages may waste this share of the device's memory.
 constexpr std::uint64_t waste_divisor = 8;
-/// Below what the ledger can hold, so that every guarded buffer is known when it is freed.
+/// Fewer than the table of live buffers holds, so that we recognise each guarded buffer at its
+/// free.
 constexpr std::uint64_t most_buffers = 32768;
 
 struct Range {
@@ -82,7 +83,7 @@ bool back_with_memory(const Range& mapping, const CUmemAllocationProp& propertie
   CUmemGenericAllocationHandle memory = 0;
   if (!ok(driver.create_memory(&memory, mapping.bytes, &properties, 0))) return false;
   const bool mapped = ok(driver.map(mapping.start, mapping.bytes, 0, memory, 0));
-  // The mapping alone now keeps the memory.
+  // The mapping keeps the memory alive without the handle.
   driver.release_memory(memory);
   if (mapped && ok(grant(mapping, properties.location.id))) return true;
   if (mapped) driver.unmap(mapping.start, mapping.bytes);
@@ -101,7 +102,7 @@ bool place(Context& context, Allocation& allocation, const CUmemAllocationProp& 
       reserved + page + round_up(allocation.bytes, page) - aligned_bytes(allocation);
   allocation.guarded = true;
   grant_peers(allocation);
-  if (slack_of(allocation) != 0) paint_padding(context, allocation);
+  if (alignment_padding_of(allocation) != 0) fill_padding(context, allocation);
   return true;
 }
 
@@ -119,7 +120,7 @@ bool map_guarded(Context& context, Allocation& allocation) {
 
   channel::GuardCounts& counts = shared().guard;
   ++(allocation.guarded ? counts.guarded : counts.over_budget);
-  if (slack_of(allocation) != 0) ++counts.with_padding;
+  if (alignment_padding_of(allocation) != 0) ++counts.with_padding;
   return allocation.guarded;
 }
 
@@ -138,7 +139,7 @@ void share_guarded(Context& owner, CUdevice peer) {
   visit_allocations(owner, grant_peers);
 }
 
-std::uint64_t slack_of(const Allocation& allocation) {
+std::uint64_t alignment_padding_of(const Allocation& allocation) {
   return allocation.guarded && !allocation.padded ? aligned_bytes(allocation) - allocation.bytes
                                                   : 0;
 }

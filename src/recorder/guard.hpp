@@ -6,16 +6,16 @@
 
 namespace gpudoctor::recorder {
 
-/// Fills in the address. False leaves the buffer to the driver's ordinary allocator.
+/// Maps the buffer and sets its address. If it returns false, use the driver's allocator instead.
 bool map_guarded(Context& context, Allocation& allocation);
 
-/// Gives the memory back, and keeps the addresses unmapped for a long while.
+/// Frees the memory. The addresses stay reserved and unmapped, so that a later use faults.
 void unmap_guarded(const Allocation& allocation);
 
 /// Lets a peer device reach the context's guarded buffers, now and later.
 void share_guarded(Context& owner, CUdevice peer);
 
 /// The bytes between the end of a guarded buffer and its guard page.
-std::uint64_t slack_of(const Allocation& allocation);
+std::uint64_t alignment_padding_of(const Allocation& allocation);
 
 }  // namespace gpudoctor::recorder

@@ -11,7 +11,7 @@ namespace gpudoctor::recorder {
 namespace {
 
 constexpr std::size_t max_parameters = 32;
-/// Of a struct that is passed by value; guard pages are worth reading all of it.
+/// How much of a struct argument is searched for pointers. Under --guard, all of it is.
 constexpr std::size_t scanned_bytes = 256;
 
 enum class Kind : std::uint8_t { unknown, function, kernel };
@@ -50,7 +50,7 @@ Origin origin_of(const void* handle) {
 }
 
 void read_parameters(CUfunction handle, Signature& signature) {
-  // Only an error marks the last parameter, and the driver would write it to the user's log.
+  // We find the last parameter by asking for one too many. That error would show in the user's log.
   if (std::getenv("CUDA_LOG_FILE") != nullptr && session.settings.guard_alignment == 0) return;
   for (std::size_t offset = 0, size = 0; signature.count < max_parameters; ++signature.count) {
     const CUresult result =
@@ -67,7 +67,7 @@ void read_parameters(CUfunction handle, Signature& signature) {
   const Origin origin = origin_of(handle);
   Signature signature{.kernel = origin.kernel, .kind = origin.kind, .epoch = epoch};
   const char* name = nullptr;
-  // The wrong one of the two fails, which is harmless but shows in the driver's log.
+  // Asking a function for a kernel's name fails and shows in the driver's log, so we avoid it.
   if (origin.kind != Kind::function && ok(driver.kernel_name(&name, as_kernel(handle)))) {
     signature.kind = Kind::kernel;
   } else if (ok(driver.function_name(&name, handle))) {
@@ -80,7 +80,7 @@ void read_parameters(CUfunction handle, Signature& signature) {
   return signature;
 }
 
-/// Shows the signature to `use` in place, since a launch has no time to copy it.
+/// Passes the signature to `use` by reference, because copying it would slow each launch.
 template <typename Use>
 auto with_signature(CUfunction handle, Use use) {
   if (handle == nullptr) return use(Signature{});

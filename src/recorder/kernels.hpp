@@ -6,7 +6,7 @@
 
 namespace gpudoctor::recorder {
 
-/// A kernel's entry in the channel, by name.
+/// Returns the kernel's entry in the channel, and adds it on first use.
 Index kernel_named(const char* name);
 Index kernel_index(CUfunction handle);
 
@@ -19,7 +19,7 @@ CUresult get_module_function(Call& call, CUfunction* function, CUmodule module, 
 CUresult get_library_kernel(Call& call, CUkernel* kernel, CUlibrary library, const char* name);
 CUresult get_kernel_function(Call& call, CUfunction* function, CUkernel kernel);
 
-/// The driver reuses the handles of unloaded code.
+/// Call this when code is unloaded, because the driver reuses its handles.
 void forget_kernel_handles();
 
 }  // namespace gpudoctor::recorder

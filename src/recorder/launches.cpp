@@ -19,19 +19,19 @@ namespace {
 
 using channel::Launch;
 
-/// Repeats of one launch have the same answer to "which one?", so this many share a breadcrumb.
-constexpr std::uint32_t repeats_per_breadcrumb = 16;
-/// Only while they are seen to end this fast: a slow one needs its own, to be timed.
+/// A fault in any repeat of one launch gives the same report, so this many can share a marker.
+constexpr std::uint32_t repeats_per_marker = 16;
+/// Repeats share a marker only while they end this fast. A slow launch needs its own to be timed.
 constexpr std::uint64_t quick_ns = 2 * ns_per_ms;
 /// Kernels that wait for each other would deadlock if --pinpoint waited for ever.
-constexpr std::uint64_t pinpoint_patience_ns = 2000 * ns_per_ms;
+constexpr std::uint64_t pinpoint_timeout_ns = 2000 * ns_per_ms;
 
 constexpr std::size_t cache_line = 64;
 
 constinit Mutex pinpoint_mutex;
 
-/// Equal for launches that repeat each other, and never 0.
-std::uint64_t likeness(const Launch& launch) {
+/// Identical launches have the same hash. It is never 0.
+std::uint64_t hash_of(const Launch& launch) {
   const auto pair = [](std::uint64_t high, std::uint32_t low) { return high << 32 | low; };
   const auto& [grid, block, shared_bytes] = launch.geometry;
   std::uint64_t hash = mix(0, pair(launch.kernel, launch.stack));
@@ -43,9 +43,9 @@ std::uint64_t likeness(const Launch& launch) {
   return mix(hash, pointers.has_null) | 1;
 }
 
-bool may_share_breadcrumb(Stream& stream) {
+bool may_share_marker(Stream& stream) {
   Stream::Pace& pace = stream.pace;
-  if (stream.repeats % repeats_per_breadcrumb != 0) return pace.quick;
+  if (stream.repeats % repeats_per_marker != 0) return pace.quick;
   if (stream.repeats == 0) {
     pace = {};
     return false;
@@ -58,15 +58,15 @@ bool may_share_breadcrumb(Stream& stream) {
   return false;
 }
 
-/// Queues what must stand between the stream's last launch and this one.
-void separate(Stream& stream, Launch& launch) {
-  const std::uint64_t next = likeness(launch);
-  stream.repeats = std::exchange(stream.likeness, next) == next ? stream.repeats + 1 : 0;
-  const bool shares = may_share_breadcrumb(stream);
-  if (stream.owed && (shares || (launch.flags & Launch::dependent) != 0)) {
-    launch.flags |= Launch::joined;
-  } else if (stream.owed) {
-    write_breadcrumb(stream, channel::end_of(launch.previous), NamedBy::program);
+/// Queues the previous launch's marker, unless this launch can share it.
+void mark_previous_launch(Stream& stream, Launch& launch) {
+  const std::uint64_t next = hash_of(launch);
+  stream.repeats = std::exchange(stream.launch_hash, next) == next ? stream.repeats + 1 : 0;
+  const bool shares = may_share_marker(stream);
+  if (stream.marker_pending && (shares || (launch.flags & Launch::dependent) != 0)) {
+    launch.flags |= Launch::shares_marker;
+  } else if (stream.marker_pending) {
+    write_marker(stream, channel::end_of(launch.previous), NamedBy::program);
   }
   if (stream.delayed) launch.flags |= Launch::delayed;
   stream.delayed = false;
@@ -74,17 +74,17 @@ void separate(Stream& stream, Launch& launch) {
 
 void store(const Launch& launch) {
   auto& slot = shared().launches[launch.number % channel::launch_ring_size];
-  // The launch that a stream is running outlives the ring, however many others follow it.
+  // If the slot holds a launch that is still running, its stream keeps a copy.
   if (const auto stream = slot.peek<Index>(offsetof(Launch, stream)); stream != 0) {
     const std::uint64_t done = channel::progress(shared(), stream - 1);
     if (done < channel::end_of(slot.peek<std::uint64_t>(offsetof(Launch, number))) &&
         channel::end_of(slot.peek<std::uint64_t>(offsetof(Launch, previous))) <= done) {
       if (const auto running = slot.get(); running && running->stream == stream)
-        shared().streams[stream - 1].rescued.put(*running);
+        shared().streams[stream - 1].running_launch.put(*running);
     }
   }
   slot.put(launch);
-  // The ring is larger than the caches, and the launch itself leaves time to fetch the next slot.
+  // The ring is larger than the caches, so we prefetch the next slot while the driver launches.
   const auto* next = reinterpret_cast<const char*>(
       &shared().launches[(launch.number + 1) % channel::launch_ring_size]);
   for (std::size_t line = 0; line < sizeof slot + cache_line; line += cache_line)
@@ -110,14 +110,14 @@ void count(const Launch& launch) {
   }
 }
 
-void follow_up(Stream& stream, const Launch& launch) {
-  const bool probed = session.settings.guard_alignment != 0 &&
-                      queue_padding_checks(*stream.context, stream.handle, launch);
-  // No other thread could queue a per-thread stream's breadcrumb later.
-  const bool unreachable = stream.owner != 0 && !uses_dependent_launches();
-  if (probed || unreachable || session.settings.pinpoint != 0) mark(stream);
+void finish_launch(Stream& stream, const Launch& launch) {
+  const bool checked = session.settings.guard_alignment != 0 &&
+                       queue_padding_checks(*stream.context, stream.handle, launch);
+  // Only this thread can use its per-thread stream, so the poll thread could not add the marker.
+  const bool per_thread = stream.owner != 0 && !uses_dependent_launches();
+  if (checked || per_thread || session.settings.pinpoint != 0) mark(stream);
   if (session.settings.pinpoint == 0) return;
-  const std::uint64_t deadline = now_ns() + pinpoint_patience_ns;
+  const std::uint64_t deadline = now_ns() + pinpoint_timeout_ns;
   while (!has_ended(stream) && now_ns() < deadline) pause_briefly();
 }
 
@@ -127,26 +127,26 @@ CUresult launch_on(Stream& stream, Call& call, Launch& launch) {
   launch.device = stream.context.load()->device;
   launch.previous = visible.launched;
   mark_other_streams(stream);
-  separate(stream, launch);
-  owe_breadcrumb(stream);
+  mark_previous_launch(stream, launch);
+  set_marker_pending(stream);
   launch.number = ++shared().launch_numbers;
-  if (is_the_only_one_owed()) launch.flags |= Launch::orderly;
+  if (others_are_marked()) launch.flags |= Launch::others_marked;
   if ((launch.flags & Launch::delayed) != 0)
-    write_breadcrumb(stream, channel::start_of(launch.number), NamedBy::program);
+    write_marker(stream, channel::start_of(launch.number), NamedBy::program);
   if (launch.graph != 0) page_of(*stream.context).graph_step = 0;
   store(launch);
   visible.launched.store(launch.number, std::memory_order_release);
 
   const CUresult result = call();
   if (ok(result)) {
-    follow_up(stream, launch);
+    finish_launch(stream, launch);
     return result;
   }
   visible.launched = launch.previous;
   launch.flags |= Launch::refused;
   shared().launches[launch.number % channel::launch_ring_size].put(launch);
-  stream.likeness = 0;
-  if ((launch.flags & Launch::joined) == 0) cancel_breadcrumb(stream);
+  stream.launch_hash = 0;
+  if ((launch.flags & Launch::shares_marker) == 0) clear_marker_pending(stream);
   return result;
 }
 

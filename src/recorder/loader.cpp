@@ -8,8 +8,8 @@
 #include "recorder/modules.hpp"
 #include "recorder/session.hpp"
 
-// dlsym and dlopen behave differently for each caller, so whatever is not ours to answer is reached
-// by a jump, and the C library sees the true caller.
+// The results of dlsym and dlopen depend on who calls them. We pass on calls that do not concern
+// the driver with a jump, so that the C library sees the real caller.
 
 namespace gpudoctor::recorder {
 namespace {
@@ -20,7 +20,7 @@ bool is_driver_path(const char* path) {
                       std::strlen("libcuda.so")) == 0;
 }
 
-/// Another library may export the same name, and is none of our business.
+/// Another library may export the same name. We wrap only the driver's function.
 void* wrap_if_the_drivers(const char* name, void* symbol) {
   const link_map* module = module_at(symbol);
   if (module == nullptr || !is_driver_path(module->l_name)) return symbol;
@@ -34,8 +34,8 @@ void* look_up_in_library(void* handle, const char* name) {
   return wrap_if_the_drivers(name, symbol);
 }
 
-/// No global library has the name, so our export must not be found. A plug-in that links the
-/// driver would still find it among its own dependencies.
+/// No global library has this name, so the caller must not find our export either. The exception is
+/// a plug-in that links the driver, because dlsym also searches the caller's dependencies.
 [[gnu::noinline]] void* look_up_for_caller(void* /*handle*/, const char* name) {
   const link_map* caller = module_at(__builtin_return_address(0));
   const bool is_plug_in = caller != nullptr && caller->l_name[0] != 0;
@@ -47,7 +47,7 @@ void* look_up_in_library(void* handle, const char* name) {
     symbol = next_dlsym(handle, name);
     dlclose(handle);
   }
-  // A preload's own definition is not "next". The failing look-up also sets dlerror.
+  // A preload must not get its own definition back. The failing look-up also sets dlerror.
   if (symbol == nullptr || module_at(symbol) == caller) return next_dlsym(RTLD_NEXT, name);
   return wrap_if_the_drivers(name, symbol);
 }
@@ -60,12 +60,13 @@ extern "C" {
   if (entry_for_symbol(name) == nullptr) return next_dlsym_address();
   if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
     return reinterpret_cast<void*>(look_up_in_library);
-  // Where the name exists behind us, finding our export is right: it leads there.
+  // If a later library has the name, the caller may find our export, which forwards to it.
   if (next_dlsym(RTLD_NEXT, name) != nullptr) return next_dlsym_address();
   return reinterpret_cast<void*>(look_up_for_caller);
 }
 
-/// The supervisor must hear of a program that wanted the driver, even if there is none.
+/// Attaching here tells the supervisor that the program looked for the driver, even if there is
+/// none.
 [[gnu::used]] void* gpudoctor_route_dlopen(const char* path, int /*flags*/) {
   if (path != nullptr && is_driver_path(path)) attach();
   return next_dlopen_address();

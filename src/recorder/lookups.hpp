@@ -1,7 +1,8 @@
 #pragma once
 
-// The runtime of CUDA 12 and earlier refuses a bad grid or block by itself. All that the driver
-// sees of such a launch is the request for its kernel, and that only the first time.
+// The runtime of CUDA 12 and earlier refuses a bad grid or block by itself. The driver sees only
+// that the runtime looked the kernel up, which it does at the first launch. We record those
+// look-ups.
 
 namespace gpudoctor::recorder {
 

@@ -30,7 +30,7 @@ Allocation describe(const Context& context, MemoryKind kind, std::uint64_t bytes
 }
 
 CUresult refuse(Call& call, CUresult result, const Allocation& wanted) {
-  // The driver calls some impossible sizes invalid, rather than too large.
+  // For some impossible sizes the driver returns "invalid value" instead of "out of memory".
   constexpr std::uint64_t beyond_any_device = std::uint64_t{1} << 46;
   const bool too_large = result == CUDA_ERROR_OUT_OF_MEMORY ||
                          (result == CUDA_ERROR_INVALID_VALUE && wanted.bytes >= beyond_any_device);
@@ -66,7 +66,7 @@ CUresult allocate_as(Call& call, MemoryKind kind, CUdeviceptr* address, std::uin
   return CUDA_SUCCESS;
 }
 
-void uncount(const Allocation& allocation) {
+void record_free(const Allocation& allocation) {
   remove_allocation(allocation, capture_stack(0).index);
   refund_budget(allocation.device, allocation.charge());
   sample_free_memory(allocation.device, Sample::if_changed, allocation.bytes);
@@ -81,11 +81,11 @@ CUresult free_now(Call& call, CUdeviceptr address) {
     if (const CUresult result = driver.synchronize_context(); !ok(result)) return result;
     read_padding_checks();
     unmap_guarded(*allocation);
-    uncount(*allocation);
+    record_free(*allocation);
     return CUDA_SUCCESS;
   }
   const CUresult result = call();
-  if (ok(result)) uncount(*allocation);
+  if (ok(result)) record_free(*allocation);
   return result;
 }
 
@@ -196,7 +196,7 @@ CUresult unmap_physical(Call& call, CUdeviceptr address, std::size_t bytes) {
   for (CUdeviceptr next = address; ok(result) && next < address + bytes;) {
     const auto mapping = find_allocation(next);
     if (!mapping) break;
-    uncount(*mapping);
+    record_free(*mapping);
     next += mapping->bytes;
   }
   return result;

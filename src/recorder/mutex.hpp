@@ -19,7 +19,7 @@ inline timespec to_timespec(std::uint64_t ns) {
   return {static_cast<time_t>(ns / (1000 * ns_per_ms)), static_cast<long>(ns % (1000 * ns_per_ms))};
 }
 
-/// std::mutex needs libstdc++ to report its errors.
+/// Replaces std::mutex, which needs libstdc++.
 class Mutex {
  public:
   void lock() { pthread_mutex_lock(&mutex_); }
@@ -34,7 +34,7 @@ class Mutex {
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
 };
 
-/// Only the forking thread exists in a new child, and another may have held the lock.
+/// Resets the mutex in a forked child, where the thread that held it no longer exists.
 template <Mutex& Which>
 void unlock_in_children() {
   pthread_atfork(nullptr, nullptr, [] { Which = {}; });

@@ -33,14 +33,14 @@ void sleep_ns(std::uint64_t ns) {
   nanosleep(&span, nullptr);
 }
 
-void look_after(Stream& stream) {
+void poll_stream(Stream& stream) {
   Seen& last = seen[stream.slot];
   const std::uint64_t launched = stream.shared_part().launched;
   const std::uint64_t progress = channel::progress(shared(), stream.slot);
   last = {launched, progress, launched == last.launched ? last.idle_ticks + 1 : 0,
           progress == last.progress && progress < channel::end_of(launched) ? last.stalled_ticks + 1
                                                                             : 0};
-  const bool overdue = stream.owed && last.idle_ticks >= ticks_before_marking;
+  const bool overdue = stream.marker_pending && last.idle_ticks >= ticks_before_marking;
   const bool stalled = last.stalled_ticks != 0 && last.stalled_ticks % ticks_between_queries == 0;
   if ((!overdue && !stalled) || !stream.mutex.try_lock()) return;
   if (overdue && stream.shared_part().launched == launched) mark(stream);
@@ -48,7 +48,7 @@ void look_after(Stream& stream) {
   stream.mutex.unlock();
 }
 
-/// Takes the ring's page faults off the program's threads, once it has shown that it needs them.
+/// Touches the ring's pages once a program launches often, so that its threads take no page faults.
 void populate_ring() {
   constexpr std::uint64_t few_launches = 128;
   static constinit bool done = false;
@@ -59,7 +59,7 @@ void populate_ring() {
   madvise(reinterpret_cast<char*>(&ring) - into_page, into_page + sizeof ring, MADV_POPULATE_WRITE);
 }
 
-void* tick(void* /*unused*/) {
+void* poll_streams(void* /*unused*/) {
   this_thread.inside = true;
   pthread_setname_np(pthread_self(), "gpudoctor");
   while (true) {
@@ -67,7 +67,7 @@ void* tick(void* /*unused*/) {
     populate_ring();
     const Lock lock(round_mutex);
     if (stopped) return nullptr;
-    for (Stream& stream : all_streams()) look_after(stream);
+    for (Stream& stream : all_streams()) poll_stream(stream);
     read_padding_checks();
   }
 }
@@ -90,7 +90,7 @@ void at_exit() {
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  if (pthread_t thread{}; pthread_create(&thread, nullptr, tick, nullptr) == 0)
+  if (pthread_t thread{}; pthread_create(&thread, nullptr, poll_streams, nullptr) == 0)
     pthread_detach(thread);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
@@ -103,7 +103,7 @@ void start_poll_thread() {
 
 void pause_briefly() { sleep_ns(ns_per_ms / 50); }
 
-// The ticker could be blocked behind a kernel that never ends, and the program must still go on.
+// The wait has a limit, because the poll thread may be blocked behind a kernel that never ends.
 PollPause::PollPause() : locked_(round_mutex.try_lock_for(1000 * ns_per_ms)) {}
 
 PollPause::~PollPause() {

@@ -1,16 +1,16 @@
 #pragma once
 
-// A thread that looks after streams which the program has left alone: it queues breadcrumbs that
-// are still owed, and asks whether a stream that makes no progress has faulted.
+// The poll thread checks the streams that the program is not using at the moment. It queues their
+// pending markers. It also asks the driver whether a stream that makes no progress has faulted.
 
 namespace gpudoctor::recorder {
 
-/// Starts it, once, and arranges a last look at the streams on exit.
+/// Starts the thread on the first call, and registers a last check of the streams at exit.
 void start_poll_thread();
 
 void pause_briefly();
 
-/// Keeps the ticker out of the driver while a context is torn down or a capture begins.
+/// Keeps the poll thread out of the driver while a context is torn down or a capture begins.
 class PollPause {
  public:
   PollPause();

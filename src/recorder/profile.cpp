@@ -5,8 +5,8 @@
 namespace gpudoctor::recorder {
 namespace {
 
-/// A library chose its kernel for the card at hand, and would choose another there.
-bool is_a_librarys(const channel::Launch& launch) {
+/// A library picks its kernel for the real card, and would pick another on the simulated one.
+bool comes_from_a_library(const channel::Launch& launch) {
   const channel::Stack* stack = shared().stacks.find(launch.stack);
   if (stack == nullptr) return false;
   return std::ranges::any_of(
@@ -37,7 +37,7 @@ CUresult check(const channel::Geometry& geometry, const channel::Resources& reso
 
 CUresult ask_profile(const channel::Launch& launch, channel::Resources& resources) {
   const CUresult answer = check(launch.geometry, resources);
-  if (ok(answer) || is_a_librarys(launch)) return CUDA_SUCCESS;
+  if (ok(answer) || comes_from_a_library(launch)) return CUDA_SUCCESS;
   constexpr std::uint64_t warp = 32;
   const std::uint64_t fitting =
       session.settings.registers / std::max(resources.registers, 1U) / warp * warp;

@@ -8,7 +8,7 @@ namespace gpudoctor::recorder {
 
 inline bool has_profile() { return session.settings.threads != 0; }
 
-/// What that card would answer. `resources` become those that the kernel would have there.
+/// Returns that card's answer to the launch. On a refusal, it lowers `resources` to that card's.
 CUresult ask_profile(const channel::Launch& launch, channel::Resources& resources);
 
 }  // namespace gpudoctor::recorder

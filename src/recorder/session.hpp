@@ -23,12 +23,13 @@ extern constinit Session session;
 /// Only after attach() has succeeded.
 inline channel::Channel& shared() { return *session.channel.load(std::memory_order_relaxed); }
 
-/// Makes the channel and hands it over, once. False means that the recorder stands aside.
+/// Creates the channel and sends it to the supervisor, once. If it returns false, nothing is
+/// recorded.
 bool attach();
 
 inline void note_loss(channel::Loss loss) { shared().losses.fetch_or(loss); }
 
-/// Stores text in the channel. 0 when there is no room.
+/// Stores text in the channel. Returns 0 if there is no room.
 channel::Name store_name(const char* text);
 
 }  // namespace gpudoctor::recorder

@@ -11,7 +11,7 @@ namespace {
 constinit Mutex table_mutex;
 constinit std::array<Stream, channel::max_streams> streams{};
 constinit std::atomic<std::uint32_t> slots_used = 0;
-constinit std::atomic<int> owed_count = 0;
+constinit std::atomic<int> pending_markers = 0;
 constinit std::atomic<int> captures = 0;
 constinit std::atomic<bool> dependent_launches = false;
 
@@ -38,12 +38,12 @@ Stream* find(std::uint64_t key) {
   return nullptr;
 }
 
-/// Returns it locked.
+/// Returns an unused slot, locked. Returns null if all streams are busy.
 Stream* free_slot() {
   const auto take_idle = [](bool retired_only) -> Stream* {
     for (Stream& stream : all_streams()) {
       if ((retired_only && stream.key != 0) || !stream.mutex.try_lock()) continue;
-      if (!stream.owed && !channel::is_busy(shared(), stream.slot)) return &stream;
+      if (!stream.marker_pending && !channel::is_busy(shared(), stream.slot)) return &stream;
       stream.mutex.unlock();
     }
     return nullptr;
@@ -75,7 +75,7 @@ Context* context_of(CUstream handle) {
   Context* context = context_of(handle);
   if (context == nullptr) return false;
   if (!driver.write_value || device_address(*context, &page_of(*context)) == 0) {
-    note_loss(channel::lost_breadcrumbs);
+    note_loss(channel::lost_markers);
     return false;
   }
   const Lock lock(table_mutex);
@@ -89,22 +89,23 @@ Context* context_of(CUstream handle) {
   stream->context = context;
   stream->owner = handle == CU_STREAM_PER_THREAD ? thread_id() : 0;
   stream->delayed = false;
-  stream->likeness = 0;
+  stream->launch_hash = 0;
   channel::Stream& visible = stream->shared_part();
-  // It starts where the process stands, so the launches of the slot's last stream count as ended.
+  // Starting at the current launch number makes the launches of the slot's last stream count as
+  // ended.
   const std::uint64_t now = shared().launch_numbers;
   visible.context = 0;
   visible.launched = now;
   visible.marked = channel::end_of(now);
   visible.kind = kind_of(handle);
-  page_of(*context).breadcrumbs[stream->slot] = static_cast<std::uint32_t>(channel::end_of(now));
+  page_of(*context).markers[stream->slot] = static_cast<std::uint32_t>(channel::end_of(now));
   visible.context = context->index;
   stream->key = key;
   stream->mutex.unlock();
   return true;
 }
 
-bool can_name(const Stream& stream) {
+bool can_use(const Stream& stream) {
   return stream.key != 0 && (stream.owner == 0 || stream.owner == thread_id());
 }
 
@@ -118,9 +119,9 @@ CUresult in_context_of(const Stream& stream, Action action) {
   return action();
 }
 
-/// A thread that holds the lock is launching, and may be blocked on a full queue.
+/// Does not wait for the lock, because the thread that holds it may be blocked on a full queue.
 void mark_unless_busy(Stream& stream) {
-  if (!stream.owed || !stream.mutex.try_lock()) return;
+  if (!stream.marker_pending || !stream.mutex.try_lock()) return;
   mark(stream);
   stream.mutex.unlock();
 }
@@ -144,11 +145,11 @@ Stream* lock_stream(CUstream handle) {
   return nullptr;
 }
 
-void write_breadcrumb(Stream& stream, std::uint64_t value, NamedBy named_by) {
+void write_marker(Stream& stream, std::uint64_t value, NamedBy named_by) {
   stream.shared_part().marked.store(value, std::memory_order_release);
   Context& context = *stream.context;
-  auto& breadcrumb = page_of(context).breadcrumbs[stream.slot];
-  const CUdeviceptr address = device_address(context, &breadcrumb);
+  auto& marker = page_of(context).markers[stream.slot];
+  const CUdeviceptr address = device_address(context, &marker);
   const auto write = [&] {
     // This version of the call refuses CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER.
     return driver.write_value(stream.handle, address, static_cast<std::uint32_t>(value),
@@ -157,33 +158,33 @@ void write_breadcrumb(Stream& stream, std::uint64_t value, NamedBy named_by) {
   const bool is_current = named_by == NamedBy::program && is_default(stream.handle);
   const CUresult result = is_current ? write() : in_context_of(stream, write);
   if (ok(result) || is_fault(result) || result == CUDA_ERROR_DEINITIALIZED) return;
-  // Without its breadcrumb, the launch would look stuck for ever.
-  breadcrumb = static_cast<std::uint32_t>(value);
-  note_loss(channel::lost_breadcrumbs);
+  // Without its marker, the launch would look stuck for ever.
+  marker = static_cast<std::uint32_t>(value);
+  note_loss(channel::lost_markers);
 }
 
-void owe_breadcrumb(Stream& stream) {
-  if (stream.owed) return;
-  stream.owed = true;
-  ++owed_count;
+void set_marker_pending(Stream& stream) {
+  if (stream.marker_pending) return;
+  stream.marker_pending = true;
+  ++pending_markers;
 }
 
-void cancel_breadcrumb(Stream& stream) {
-  if (!stream.owed) return;
-  stream.owed = false;
-  --owed_count;
+void clear_marker_pending(Stream& stream) {
+  if (!stream.marker_pending) return;
+  stream.marker_pending = false;
+  --pending_markers;
 }
 
 [[gnu::noinline]] void mark(Stream& stream) {
-  if (!stream.owed || !can_name(stream) || is_capturing(stream.handle)) return;
-  write_breadcrumb(stream, channel::end_of(stream.shared_part().launched), NamedBy::recorder);
-  cancel_breadcrumb(stream);
+  if (!stream.marker_pending || !can_use(stream) || is_capturing(stream.handle)) return;
+  write_marker(stream, channel::end_of(stream.shared_part().launched), NamedBy::recorder);
+  clear_marker_pending(stream);
 }
 
 [[gnu::noinline]] bool has_ended(const Stream& stream) {
   if (!channel::is_busy(shared(), stream.slot)) return true;
   // Asking about a stream that is being captured would end the capture.
-  if (!can_name(stream) || any_capture()) return false;
+  if (!can_use(stream) || any_capture()) return false;
   const CUresult result = in_context_of(stream, [&] { return driver.query_stream(stream.handle); });
   if (is_fault(result)) record_failure("", result);
   return result != CUDA_ERROR_NOT_READY;
@@ -191,16 +192,16 @@ void cancel_breadcrumb(Stream& stream) {
 
 void mark_other_streams(const Stream& stream) {
   // Another stream may be between the two launches of a dependent pair.
-  if (owed_count == (stream.owed ? 1 : 0) || dependent_launches) return;
+  if (pending_markers == (stream.marker_pending ? 1 : 0) || dependent_launches) return;
   for (Stream& other : all_streams()) {
     if (&other != &stream) mark_unless_busy(other);
   }
 }
 
-bool is_the_only_one_owed() { return owed_count == 1; }
+bool others_are_marked() { return pending_markers == 1; }
 
 void mark_all_streams() {
-  if (owed_count == 0) return;
+  if (pending_markers == 0) return;
   for (Stream& stream : all_streams()) mark_unless_busy(stream);
 }
 
@@ -208,9 +209,9 @@ void note_dependent_launch() { dependent_launches = true; }
 bool uses_dependent_launches() { return dependent_launches; }
 
 void drain(const Context* context) {
-  constexpr std::uint64_t patience_ns = 250 * ns_per_ms;
+  constexpr std::uint64_t timeout_ns = 250 * ns_per_ms;
   mark_all_streams();
-  const std::uint64_t deadline = now_ns() + patience_ns;
+  const std::uint64_t deadline = now_ns() + timeout_ns;
   for (Stream& stream : all_streams()) {
     if ((context != nullptr && stream.context != context) || !stream.mutex.try_lock()) continue;
     while (!has_ended(stream) && now_ns() < deadline) pause_briefly();
@@ -225,7 +226,7 @@ void forget_streams(const Context& context) {
     if (stream.context != &context) continue;
     const Lock lock(stream.mutex);
     if (stream.context != &context) continue;
-    cancel_breadcrumb(stream);
+    clear_marker_pending(stream);
     stream.key = 0;
     stream.shared_part().context = 0;
   }
@@ -241,7 +242,7 @@ bool is_capturing(CUstream handle) {
 
 CUresult queue_work(Call& call, CUstream stream, bool delays) {
   CUstream handle = call.resolve(stream);
-  if ((delays || owed_count != 0) && !is_capturing(handle)) {
+  if ((delays || pending_markers != 0) && !is_capturing(handle)) {
     if (Stream* known = lock_stream(handle)) {
       mark_other_streams(*known);
       mark(*known);
@@ -282,7 +283,7 @@ CUresult destroy_stream(Call& call, CUstream stream) {
     // An idle stream may have lost its slot in the meantime.
     if (known->key == key_of(stream)) {
       mark(*known);
-      cancel_breadcrumb(*known);
+      clear_marker_pending(*known);
       known->key = 0;
     }
   }

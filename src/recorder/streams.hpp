@@ -4,23 +4,24 @@
 #include "recorder/devices.hpp"
 #include "recorder/mutex.hpp"
 
-// Breadcrumbs. A launch's breadcrumb is owed until something else is about to be queued or waited
-// for, because only the next launch tells whether one may stand there: not before a programmatic
-// dependent, and needlessly before a repeat. The ticker pays what is still owed after a pause.
+// Queues the progress markers. A launch's marker stays pending until the program queues or waits
+// for something else, because the next launch decides whether it is wanted. A marker would
+// serialise a programmatic dependent launch, and a repeat of the same launch needs none. If the
+// program leaves the stream alone, the poll thread queues the pending marker.
 
 namespace gpudoctor::recorder {
 
 struct Stream {
-  Mutex mutex;                     ///< makes a launch and its breadcrumb one step
+  Mutex mutex;                     ///< held across a launch and its marker
   std::atomic<std::uint64_t> key;  ///< 0 once the handle is no longer valid
   CUstream handle;
   std::atomic<Context*> context;
-  std::uintptr_t owner;  ///< the only thread that can name it, for a per-thread stream
+  std::uintptr_t owner;  ///< for a per-thread stream, the only thread that can use it
   std::uint32_t slot;
-  std::atomic<bool> owed;
-  bool delayed;            ///< a copy or a wait has been queued since its last launch
-  std::uint64_t likeness;  ///< of its last launch
-  std::uint32_t repeats;   ///< of its last launch, in a row
+  std::atomic<bool> marker_pending;
+  bool delayed;               ///< a copy or a wait has been queued since its last launch
+  std::uint64_t launch_hash;  ///< of its last launch
+  std::uint32_t repeats;      ///< how often that launch was repeated in a row
   struct Pace {
     std::uint64_t done, looked_ns, advanced_ns;
     bool quick;
@@ -29,40 +30,40 @@ struct Stream {
   [[nodiscard]] channel::Stream& shared_part() const { return shared().streams[slot]; }
 };
 
-/// Locks the stream's entry, and makes one if need be. Null when the stream cannot be followed.
+/// Locks the stream's entry, and adds it on first use. Returns null if it cannot follow the stream.
 Stream* lock_stream(CUstream handle);
 std::span<Stream> all_streams();
 
-/// A default stream that the program has just named belongs to the current context.
+/// If the program has just passed a default stream, that stream's context is known to be current.
 enum class NamedBy { program, recorder };
 
 // With the stream locked:
-void write_breadcrumb(Stream& stream, std::uint64_t value, NamedBy named_by);
-void owe_breadcrumb(Stream& stream);
-void cancel_breadcrumb(Stream& stream);
-/// Queues the owed breadcrumb, if there is one and this thread can.
+void write_marker(Stream& stream, std::uint64_t value, NamedBy named_by);
+void set_marker_pending(Stream& stream);
+void clear_marker_pending(Stream& stream);
+/// Queues the pending marker, if there is one and this thread can use the stream.
 void mark(Stream& stream);
-/// Asks the driver whether the stream has ended, and records a fault that this brings to light.
+/// Asks the driver whether the stream has ended, and records a fault if the driver reports one.
 bool has_ended(const Stream& stream);
 
-/// Before work is queued on `stream`.
+/// Queues the pending markers of the other streams. Call it before work is queued on `stream`.
 void mark_other_streams(const Stream& stream);
-/// For a caller whose own stream owes a breadcrumb.
-bool is_the_only_one_owed();
+/// Whether no other stream has a pending marker. The caller's own stream must have one.
+bool others_are_marked();
 void mark_all_streams();
 void note_dependent_launch();
 bool uses_dependent_launches();
 
-/// Gives the work in flight a moment to end, or to fault, before its context goes. Null is all.
+/// Waits briefly for a context's work to end or to fault. Null means all contexts.
 void drain(const Context* context);
 void forget_streams(const Context& context);
 
 bool is_capturing(CUstream handle);
 bool any_capture();
 
-/// A call that queues other work: `delays` if the next launch may have to wait long for it.
+/// The hook for calls that queue other work. `delays` says that the work may take long.
 CUresult queue_work(Call& call, CUstream stream, bool delays);
-/// A call that waits for the device.
+/// The hook for calls that wait for the device.
 CUresult wait_for_device(Call& call);
 CUresult begin_capture(Call& call);
 CUresult end_capture(Call& call, CUstream stream, CUgraph* graph);

@@ -16,7 +16,7 @@ struct ThreadState {
   };
 
   bool inside;           ///< a wrapper is running, so nested calls pass straight through
-  bool in_program_call;  ///< and the driver is serving the program's call, not one of ours
+  bool in_program_call;  ///< the driver is running the program's call, not one of ours
   unsigned generation;   ///< of the session that `open_failures` belongs to
   std::uintptr_t id;
   std::uint32_t last_stream;
@@ -27,7 +27,7 @@ struct ThreadState {
 
 extern constinit thread_local ThreadState this_thread;
 
-/// From 1, and never reused: a new thread has a new default stream.
+/// Ids count from 1. They are never reused, because each new thread has a new default stream.
 inline std::uintptr_t thread_id() {
   static constinit std::atomic<std::uintptr_t> threads = 0;
   if (this_thread.id == 0) this_thread.id = ++threads;

@@ -42,8 +42,8 @@ std::vector<std::string> gaps_in(const channel::Channel& channel) {
   gaps.add_if(is_damaged(channel),
               "The program overwrote the recorder's memory, so any of this may be wrong; look for "
               "a wild pointer in its host code.");
-  gaps.add_if(lost(channel, channel::lost_breadcrumbs),
-              "The driver lacks or refused the recorder's breadcrumbs, so it could not follow "
+  gaps.add_if(lost(channel, channel::lost_markers),
+              "The driver lacks or refused the recorder's progress markers, so it could not follow "
               "every kernel.");
   gaps.add_if(lost(channel, channel::lost_streams),
               fmt::format("More than {} streams were busy at once; the rest were not followed.",
@@ -52,8 +52,8 @@ std::vector<std::string> gaps_in(const channel::Channel& channel) {
               fmt::format("More than {} contexts were alive; the rest were not followed.",
                           channel::max_contexts));
   gaps.add_if(lost(channel, channel::lost_allocations) || channel.usage.dropped != 0,
-              "There were more live buffers or allocation sites than the ledger holds; the rest "
-              "are missing from it.");
+              "There were more live buffers or allocation sites than the recorder keeps; the rest "
+              "are missing.");
   gaps.add_if(
       lost(channel, channel::lost_suspects) || channel.suspects.dropped != 0,
       "More launches were in flight than the recorder keeps; the list of suspects is incomplete.");

@@ -33,7 +33,7 @@ void KernelTimer::poll(const channel::Channel& channel, Clock::time_point now) {
     }
     const channel::Front front = channel::front_of(channel, slot);
     at_work += front.started ? 1 : 0;
-    // Until its breadcrumb is queued, the launch may long have ended.
+    // Until its marker is queued, the launch may long have ended.
     if (!front.started || channel.streams[slot].marked < channel::end_of(front.last)) continue;
     entry.reading = {.launch = *front.first, .shared = front.count > 1};
     entry.seen = now;

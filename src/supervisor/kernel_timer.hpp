@@ -8,14 +8,14 @@
 
 namespace gpudoctor::supervisor {
 
-/// Times long kernels from the outside, by how long a queued breadcrumb takes to arrive.
+/// Times long kernels from the outside, by how long a queued marker takes to arrive.
 class KernelTimer {
  public:
   struct Reading {
     channel::Launch launch{};
     double ms = 0;        ///< a lower bound
     double alone_ms = 0;  ///< of that, with no other stream at work
-    bool shared = false;  ///< it had one breadcrumb with other launches
+    bool shared = false;  ///< it had one marker with other launches
     bool finished = false;
   };
 

@@ -234,7 +234,7 @@ class Stress(unittest.TestCase):
         self.assert_blamed(self.compare(case("threads", 10, fault=True)))
 
     @unittest.skipUnless(DOUBLE, "only the double comes in older versions")
-    def test_a_driver_without_breadcrumbs(self):
+    def test_a_driver_without_markers(self):
         self.environment |= {"LD_LIBRARY_PATH": f"{DOUBLE}/11040", "CUDA_DOUBLE_VERSION": "11040"}
         report = self.compare(case("threads", 10, fault=True))
         self.assert_alarms(report, "illegal-address")
