@@ -1,6 +1,6 @@
 add_library(driver_double_code OBJECT
-  call.cpp capture.cpp context.cpp copy.cpp device.cpp entry_points.cpp event.cpp graph.cpp
-  kernels.cpp launch.cpp memory.cpp module.cpp stream.cpp virtual_memory.cpp)
+  array.cpp call.cpp capture.cpp context.cpp copy.cpp device.cpp entry_points.cpp event.cpp
+  executable.cpp graph.cpp kernels.cpp launch.cpp memory.cpp module.cpp stream.cpp virtual_memory.cpp)
 target_link_libraries(driver_double_code PUBLIC gpudoctor_cuda_headers
                                          PRIVATE fmt::fmt Threads::Threads gpudoctor_warnings)
 # ThreadSanitizer tells its locks from the recorder's by their return addresses.
@@ -26,12 +26,16 @@ endfunction()
 set(after_12000
   cuCtxCreate_v4 cuCtxGetDevice_v2 cuCtxSynchronize_v2 cuEventElapsedTime_v2 cuFuncGetName
   cuFuncGetParamInfo cuGraphAddDependencies_v2 cuGraphGetEdges_v2 cuKernelGetName
-  cuKernelGetParamInfo cuLogsRegisterCallback)
+  cuKernelGetParamInfo cuLogsRegisterCallback cuCtxWaitEvent cuGraphAddNode_v2 cuGraphAddNode_v99
+  cuGraphExecNodeSetParams cuLaunchHostFunc_v2 cuStreamBeginCapture_v99 cuStreamBeginCaptureToCig
+  cuStreamBeginRecaptureToGraph cuStreamEndCaptureToCig)
 set(after_11040 ${after_12000}
   cuCtxGetId cuGetProcAddress_v2 cuGraphAddBatchMemOpNode cuGraphAddKernelNode_v2
   cuGraphKernelNodeGetParams_v2 cuKernelGetAttribute cuKernelGetFunction cuLaunchKernelEx
   cuLaunchKernelEx_ptsz cuLibraryGetKernel cuLibraryLoadData cuLibraryUnload cuStreamGetId
-  cuStreamGetId_ptsz cuStreamWriteValue32_v2 cuStreamWriteValue32_v2_ptsz)
+  cuStreamGetId_ptsz cuStreamWriteValue32_v2 cuStreamWriteValue32_v2_ptsz
+  cuArrayGetMemoryRequirements cuGraphExecKernelNodeSetParams_v2 cuGraphExecUpdate_v2
+  cuGraphInstantiateWithParams cuGraphNodeSetEnabled cuMipmappedArrayGetMemoryRequirements)
 driver_double_library(driver_double lib)
 driver_double_library(driver_double_12000 lib/12000 ${after_12000})
 driver_double_library(driver_double_11040 lib/11040 ${after_11040})

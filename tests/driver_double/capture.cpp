@@ -73,6 +73,32 @@ CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mode) {
   });
 }
 
+CUresult cuStreamBeginCapture_v99(CUstream handle, CUstreamCaptureMode mode) {
+  return cuStreamBeginCapture_v2(handle, mode);
+}
+
+// These have labels, because only newer headers have the types of their parameters.
+CUresult begin_recapture(CUstream, CUstreamCaptureMode, CUgraph, void*,
+                         void*) asm("cuStreamBeginRecaptureToGraph");
+CUresult begin_graphics_capture(CUstream, void*) asm("cuStreamBeginCaptureToCig");
+CUresult end_graphics_capture(CUstream) asm("cuStreamEndCaptureToCig");
+
+CUresult begin_recapture(CUstream handle, CUstreamCaptureMode mode, CUgraph graph, void*, void*) {
+  const CUresult result = cuStreamBeginCapture_v2(handle, mode);
+  if (result != CUDA_SUCCESS) return result;
+  return call(__func__, [&] { resolve(handle).capture->recaptures = &handles<Graph>()[graph]; });
+}
+
+CUresult begin_graphics_capture(CUstream handle, void*) {
+  return call(__func__, [&] { resolve(handle).captures_for_graphics = true; });
+}
+
+CUresult end_graphics_capture(CUstream handle) {
+  return call(__func__, [&] {
+    require(std::exchange(resolve(handle).captures_for_graphics, false), CUDA_ERROR_ILLEGAL_STATE);
+  });
+}
+
 CUresult cuStreamEndCapture(CUstream handle, CUgraph* graph) {
   return call(__func__, [&] {
     auto* captured = resolve(handle).capture;
@@ -85,6 +111,9 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph* graph) {
       stream->capture = nullptr;
       stream->capture_tail.clear();
     }
+    if (captured->recaptures != nullptr &&
+        captured->recaptures->nodes.size() != captured->nodes.size())
+      captured->invalidated = true;
     *graph = captured->invalidated ? nullptr : captured;
     require(!captured->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
   });

@@ -60,6 +60,7 @@ int attribute_value(CUdevice_attribute attribute, const Device& device) {
       {CU_DEVICE_ATTRIBUTE_INTEGRATED, setting("INTEGRATED")},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, setting("COMPUTE_MODE")},
       {CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 1},
+      {CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, 1},
       {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, 1},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_PREEMPTION_SUPPORTED, 1},
       {CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS, 1},
@@ -74,7 +75,8 @@ int attribute_value(CUdevice_attribute attribute, const Device& device) {
   for (const auto& [known, value] : values) {
     if (known == attribute) return static_cast<int>(value);
   }
-  return 0;
+  constexpr int mps_enabled = 133;
+  return static_cast<int>(attribute) == mps_enabled ? setting("MPS") : 0;
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ struct Device {
   int physical_index = 0;
   std::size_t total_bytes = 0;
   std::size_t free_bytes = 0;
+  std::size_t graph_bytes = 0;
   CUcontext primary = nullptr;
   int primary_users = 0;
 

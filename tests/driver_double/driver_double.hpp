@@ -15,13 +15,17 @@
 //   CUDA_DOUBLE_CAPABILITY_MAJOR                                                 9
 //   CUDA_DOUBLE_INTEGRATED      the attribute                                    0
 //   CUDA_DOUBLE_COMPUTE_MODE    the attribute; 2 (prohibited) refuses contexts   0
+//   CUDA_DOUBLE_MPS             the attribute                                    0
+//   CUDA_DOUBLE_NO_WRITE_NODES  1 refuses to instantiate nodes that write values 0
 //   CUDA_DOUBLE_INIT_ERROR      what cuInit returns                              0
 //   CUDA_DOUBLE_WRONG_RESULTS   1 makes gpudoctor_fill miscompute an element     0
 //   CUDA_DOUBLE_HANG_IN         a call that never returns, such as cuCtxCreate
 //   CUDA_DOUBLE_CRASH_IN        a call that raises SIGSEGV
 //   CUDA_DOUBLE_FAIL_IN         a call and what it returns, such as cuMemAlloc:999
 // Memory is counted for each process alone. The folders 12000 and 11040 beside the library hold
-// copies that export only what a driver of that version does.
+// copies that export only what a driver of that version does. Calls that end in _v99 stand for
+// versions that a future driver may add. A stream's queue holds 1,022 entries behind the running
+// one, and a call blocks while it is full. A copy to an array takes 1 ms for each byte.
 //
 // Any image loads, but for PTX whose .version is above 9.0 (222) and the text "cubin sm_NN" with
 // NN other than 90 (209). The first of these words in a kernel's name, mangled or not, says what it
@@ -35,6 +39,10 @@
 //   assert (int holds)                           fails `index < size` at lookup.cu:17 when 0
 //   dependent (int* overlapped)                  1 if it was launched as a programmatic dependent
 //                                                with nothing queued since the kernel before it
+//   range (float* begin, float* end, int code)   does `fault`, and touches no memory
+//   parent (int code)                            launches a child that does `fault`; the image of
+//                                                its module must hold the words "device runtime"
+//   relaunch (CUgraphExec graph)                 launches that graph from the device
 //   heavy ()                                     needs 168 registers, so 384 threads at most
 // As on hardware, running off the end of plain memory is silent. An address that is not mapped
 // gives 700, and one that is not aligned 716.

@@ -75,6 +75,20 @@ CUresult cuEventElapsedTime(float* ms, CUevent start, CUevent end) {
   return cuEventElapsedTime_v2(ms, start, end);
 }
 
+// Unlike the driver, this affects only the streams that exist already.
+CUresult cuCtxWaitEvent(CUcontext context, CUevent event) {
+  std::vector<CUstream> streams;
+  CUresult result = call(__func__, [&] {
+    std::ranges::copy_if(
+        handles<Stream>().live(), std::back_inserter(streams),
+        [&](CUstream stream) { return stream->context == context && !stream->destroyed; });
+  });
+  for (auto* stream : streams) {
+    if (result == CUDA_SUCCESS) result = cuStreamWaitEvent(stream, event, 0);
+  }
+  return result;
+}
+
 CUresult cuStreamWaitEvent(CUstream waiting, CUevent handle, unsigned) {
   return call(__func__, [&] {
     const auto& event = handles<Event>()[handle];

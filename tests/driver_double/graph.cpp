@@ -5,15 +5,10 @@
 #include <span>
 
 #include "memory.hpp"
-
-struct CUgraphExec_st {
-  std::vector<gpudoctor::driver_double::Step> steps;
-};
+#include "node_parameters.hpp"
 
 namespace gpudoctor::driver_double {
 namespace {
-
-using Executable = CUgraphExec_st;
 
 CUgraphNode add_after(CUgraph graph, Node node, const CUgraphNode* dependencies, size_t count) {
   node.dependencies.assign(dependencies, dependencies + count);
@@ -24,22 +19,6 @@ CUgraphNode add_after(CUgraph graph, Node node, const CUgraphNode* dependencies,
 void hand_out(const std::vector<CUgraphNode>& nodes, CUgraphNode* array, size_t* count) {
   *count = array == nullptr ? nodes.size() : std::min(*count, nodes.size());
   if (array != nullptr) std::copy_n(nodes.begin(), *count, array);
-}
-
-/// Branches run one after the other, which is one of the orders that hardware may choose.
-std::vector<Step> in_dependency_order(const Graph& graph) {
-  std::vector<Step> steps;
-  std::set<CUgraphNode> done;
-  const auto is_done = [&](CUgraphNode node) { return done.contains(node); };
-  while (done.size() < graph.nodes.size()) {
-    const auto next = std::ranges::find_if(graph.nodes, [&](CUgraphNode node) {
-      return !is_done(node) && std::ranges::all_of(node->dependencies, is_done);
-    });
-    require(next != graph.nodes.end(), CUDA_ERROR_INVALID_VALUE, "The graph has a cycle");
-    done.insert(*next);
-    steps.push_back((*next)->step);
-  }
-  return steps;
 }
 
 CUgraphNode clone_of(CUgraphNode original, const Graph& clone) {
@@ -153,7 +132,10 @@ CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode* from, CUgraphNode* to, size
 }
 
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
-  return call(__func__, [&] { *type = handles<Node>()[node].step.type; });
+  return call(__func__, [&] {
+    *type = handles<Node>()[node].step.type;
+    if (node->is_conditional) std::memcpy(type, &NodeParameters::conditional_type, sizeof *type);
+  });
 }
 
 CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v2* parameters) {
@@ -163,21 +145,84 @@ CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS
   });
 }
 
-CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long) {
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID,
+                                       CUkernelNodeAttrValue* value) {
   return call(__func__, [&] {
-    *executable = handles<Executable>().add({in_dependency_order(handles<Graph>()[graph])});
+    require(handles<Node>()[node].launch != nullptr);
+    *value = {};
   });
 }
 
-CUresult cuGraphLaunch(CUgraphExec executable, CUstream on) {
+CUresult cuGraphAddHostNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencies,
+                            size_t count, const CUDA_HOST_NODE_PARAMS* parameters) {
+  const auto work = [host = *parameters] {
+    host.fn(host.userData);
+    return CUDA_SUCCESS;
+  };
   return call(__func__, [&] {
-    auto& stream = resolve(on);
-    for (const auto& step : handles<Executable>()[executable].steps) submit(stream, step);
+    *node = add_after(graph, {{work, CU_GRAPH_NODE_TYPE_HOST}}, dependencies, count);
   });
 }
 
-CUresult cuGraphExecDestroy(CUgraphExec executable) {
-  return call(__func__, [&] { handles<Executable>().remove(&handles<Executable>()[executable]); });
+CUresult cuGraphAddChildGraphNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencies,
+                                  size_t count, CUgraph child) {
+  CUgraph clone = nullptr;
+  if (const CUresult result = cuGraphClone(&clone, child); result != CUDA_SUCCESS) return result;
+  return call(__func__, [&] {
+    *node = add_after(graph, {.step = {.type = CU_GRAPH_NODE_TYPE_GRAPH}, .bodies = {clone}},
+                      dependencies, count);
+  });
+}
+
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph* child) {
+  return call(__func__, [&] {
+    require(handles<Node>()[node].step.type == CU_GRAPH_NODE_TYPE_GRAPH);
+    *child = node->bodies.front();
+  });
+}
+
+// As on hardware, the device keeps a graph's memory from its first launch on.
+CUresult cuGraphAddMemAllocNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencies,
+                                size_t count, CUDA_MEM_ALLOC_NODE_PARAMS* parameters) {
+  const auto work = [ordinal = parameters->poolProps.location.id, bytes = parameters->bytesize] {
+    return call("cuGraphLaunch", [&] {
+      auto& device = device_at(ordinal);
+      if (device.graph_bytes >= bytes) return;
+      device.take(bytes - device.graph_bytes);
+      device.graph_bytes = bytes;
+    });
+  };
+  return call(__func__, [&] {
+    *node = add_after(graph, {{work, CU_GRAPH_NODE_TYPE_MEM_ALLOC}}, dependencies, count);
+  });
+}
+
+CUresult cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attribute,
+                                      void* value) {
+  return call(__func__, [&] {
+    require(attribute == CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT);
+    *static_cast<cuuint64_t*>(value) = device_at(device).graph_bytes;
+  });
+}
+
+CUresult cuGraphAddNode_v99(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencies,
+                            const void*, size_t count, NodeParameters* parameters) {
+  return call(__func__, [&] {
+    require(parameters->type == NodeParameters::conditional_type, CUDA_ERROR_NOT_SUPPORTED);
+    auto& conditional = parameters->conditional;
+    Node added{.chosen_body = conditional.handle, .is_conditional = true};
+    while (added.bodies.size() < conditional.size) added.bodies.push_back(handles<Graph>().add({}));
+    *node = add_after(graph, std::move(added), dependencies, count);
+    conditional.bodies = (*node)->bodies.data();
+  });
+}
+
+// It has a label, because only newer headers have the type of its parameters.
+decltype(cuGraphAddNode_v99) add_any_node asm("cuGraphAddNode_v2");
+
+CUresult add_any_node(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencies,
+                      const void* edges, size_t count, NodeParameters* parameters) {
+  return cuGraphAddNode_v99(node, graph, dependencies, edges, count, parameters);
 }
 }
 

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <thread>
 
-#include "launch.hpp"
+#include "graph.hpp"
 #include "memory.hpp"
 
 namespace gpudoctor::driver_double {
@@ -62,6 +62,10 @@ CUresult read_floats(const Launch& launch) {
 
 CUresult fault(const Launch& launch) { return launch.argument<CUresult>(0); }
 
+CUresult fault_in_range(const Launch& launch) { return launch.argument<CUresult>(2); }
+
+CUresult relaunch(const Launch& launch) { return run_from_device(launch.argument<CUgraphExec>(0)); }
+
 CUresult check_assertion(const Launch& launch) {
   if (launch.argument<int>(0) != 0) return CUDA_SUCCESS;
   std::fputs(
@@ -87,6 +91,9 @@ struct Behaviours {
       {"fault", {4}, fault},
       {"assert", {4}, check_assertion},
       {"dependent", {8}, report_overlap},
+      {"range", {8, 8, 4}, fault_in_range},
+      {"parent", {4}, fault},
+      {"relaunch", {8}, relaunch},
       {"heavy", {}, do_nothing, 168},
       {"", {}, do_nothing},
   };

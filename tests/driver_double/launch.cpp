@@ -112,6 +112,10 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
   });
 }
 
+CUresult cuLaunchGrid(CUfunction function, int width, int height) {
+  return cuLaunchKernel(function, width, height, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr);
+}
+
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments,
                           void** extra) {
   return call(__func__, [&] {

@@ -33,6 +33,7 @@ struct CUfunc_st {
   std::string name;
   const gpudoctor::driver_double::Behaviour* behaviour = nullptr;
   CUcontext context = nullptr;
+  CUmodule module = nullptr;
   int max_dynamic_shared_bytes = gpudoctor::driver_double::default_shared_bytes;
 };
 
@@ -55,6 +56,7 @@ struct Launch {
   template <class Type>
   [[nodiscard]] Type argument(std::size_t index) const {
     Type value;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): an argument may be a handle
     std::memcpy(&value, &arguments.at(index), sizeof(Type));
     return value;
   }

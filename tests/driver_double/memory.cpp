@@ -110,6 +110,8 @@ void describe(const Region& region, CUdeviceptr address, CUpointer_attribute att
       return put(out, region.bytes == 0 ? 0 : address);
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
       return put<unsigned>(out, region.kind == Kind::managed ? 1 : 0);
+    case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
+      return put(out, region.rdma_capable ? 1 : 0);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
       return put(out, region.device);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:

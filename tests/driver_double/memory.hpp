@@ -20,6 +20,7 @@ struct Region {
   CUdevice device = 0;
   CUmemGenericAllocationHandle backing = 0;  ///< of a mapping
   std::set<CUdevice> granted;                ///< access to a mapping
+  bool rdma_capable = true;
 };
 
 std::map<CUdeviceptr, Region>& regions();

@@ -5,6 +5,7 @@
 
 struct CUmod_st {
   CUcontext context;
+  std::string image;
   std::map<std::string, CUfunction> functions;
 };
 
@@ -38,7 +39,7 @@ CUresult load_module(const char* name, CUmodule* module, const void* image) {
   return call(name, [&] {
     auto* context = &current_context();
     check_image(static_cast<const char*>(image));
-    *module = handles<Module>().add({context});
+    *module = handles<Module>().add({context, static_cast<const char*>(image)});
   });
 }
 
@@ -105,9 +106,22 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
   return call(__func__, [&] {
     auto& known = handles<Module>()[module].functions[name];
     if (known == nullptr) {
-      known = handles<Function>().add({name, &behaviour_of(name), module->context});
+      known = handles<Function>().add({name, &behaviour_of(name), module->context, module});
     }
     *function = known;
+  });
+}
+
+CUresult cuFuncGetModule(CUmodule* module, CUfunction function) {
+  return call(__func__, [&] { *module = handles<Function>()[function].module; });
+}
+
+CUresult cuModuleGetGlobal_v2(CUdeviceptr*, size_t*, CUmodule module, const char* name) {
+  return call(__func__, [&] {
+    const bool has_runtime =
+        handles<Module>()[module].image.find("device runtime") != std::string::npos;
+    require(has_runtime && name == std::string_view("__CNPRT_VERSION_NUMBER__"),
+            CUDA_ERROR_NOT_FOUND);
   });
 }
 

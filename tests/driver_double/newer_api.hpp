@@ -21,6 +21,7 @@ extern "C" {
 CUresult cuCtxCreate_v4(CUcontext*, CUctxCreateParams*, unsigned, CUdevice);
 CUresult cuCtxGetDevice_v2(CUdevice*, CUcontext);
 CUresult cuCtxSynchronize_v2(CUcontext);
+CUresult cuCtxWaitEvent(CUcontext, CUevent);
 CUresult cuEventElapsedTime_v2(float*, CUevent, CUevent);
 CUresult cuFuncGetName(const char**, CUfunction);
 CUresult cuFuncGetParamInfo(CUfunction, size_t, size_t*, size_t*);
@@ -29,5 +30,6 @@ CUresult cuGraphAddDependencies_v2(CUgraph, const CUgraphNode*, const CUgraphNod
 CUresult cuGraphGetEdges_v2(CUgraph, CUgraphNode*, CUgraphNode*, CUgraphEdgeData*, size_t*);
 CUresult cuKernelGetName(const char**, CUkernel);
 CUresult cuKernelGetParamInfo(CUkernel, size_t, size_t*, size_t*);
+CUresult cuLaunchHostFunc_v2(CUstream, CUhostFn, void*, unsigned);
 CUresult cuLogsRegisterCallback(CUlogsCallback, void*, CUlogsCallbackHandle*);
 }

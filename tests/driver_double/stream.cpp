@@ -8,6 +8,8 @@
 namespace gpudoctor::driver_double {
 namespace {
 
+constexpr std::size_t queue_entries = 1022;
+
 Stream& add_stream(Stream stream) {
   static unsigned long long last_id = 0;
   stream.id = ++last_id;
@@ -109,6 +111,13 @@ void submit(Stream& stream, Step step) {
     return;
   }
   refuse_during_capture(stream);
+  if (stream.captures_for_graphics) {
+    // No graphics library runs the captured work.
+    stream.captures_for_graphics = step.type == CU_GRAPH_NODE_TYPE_KERNEL;
+    require(stream.captures_for_graphics, CUDA_ERROR_NOT_SUPPORTED);
+    return;
+  }
+  await([&] { return stream.queue.size() < queue_entries; });
   std::ranges::copy(implicit_waits(stream), std::back_inserter(step.after));
   stream.queue.push_back(std::move(step));
   ++stream.submitted;
@@ -182,6 +191,10 @@ CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
     return CUDA_SUCCESS;
   };
   return call(__func__, [&] { submit(resolve(stream), {work, CU_GRAPH_NODE_TYPE_HOST}); });
+}
+
+CUresult cuLaunchHostFunc_v2(CUstream stream, CUhostFn function, void* data, unsigned) {
+  return cuLaunchHostFunc(stream, function, data);
 }
 }
 

@@ -43,6 +43,7 @@ struct CUstream_st {
   bool destroyed = false;
   bool ends_in_kernel = false;
 
+  bool captures_for_graphics = false;
   CUgraph capture = nullptr;
   std::vector<CUgraphNode> capture_tail;
 };

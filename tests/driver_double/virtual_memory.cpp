@@ -13,6 +13,7 @@ namespace {
 struct Backing {
   CUdevice device = 0;
   std::size_t bytes = 0;
+  bool rdma_capable = false;
   int references = 1;  ///< the handle, and each mapping
 };
 
@@ -101,7 +102,8 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes,
     require_whole_pages(bytes);
     device_at(device_of(*properties)).take(bytes);
     *handle = ++the<VirtualMemory>().last_handle;
-    the<VirtualMemory>().backings[*handle] = {properties->location.id, bytes};
+    the<VirtualMemory>().backings[*handle] = {properties->location.id, bytes,
+                                              properties->allocFlags.gpuDirectRDMACapable != 0};
   });
 }
 
@@ -117,7 +119,8 @@ CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset,
     require(flags == 0 && offset == 0 && bytes == backing.bytes && is_reserved(address, bytes) &&
             region_at(address) == nullptr);
     ++backing.references;
-    regions()[address] = {address, bytes, Kind::mapped, nullptr, backing.device, handle};
+    regions()[address] = {address,        bytes,  Kind::mapped, nullptr,
+                          backing.device, handle, {},           backing.rdma_capable};
   });
 }
 
