@@ -13,7 +13,7 @@
 
 namespace gpudoctor::channel {
 
-inline constexpr std::uint32_t layout_version = 2;
+inline constexpr std::uint32_t layout_version = 3;
 inline constexpr std::uint32_t max_frames = 24;
 inline constexpr std::uint32_t max_pointers = 16;
 inline constexpr std::uint32_t max_streams = 1000;
@@ -34,7 +34,7 @@ struct Device {
   std::uint32_t major, minor, multiprocessors;
   Shape max_grid, max_block;
   std::uint32_t max_threads_per_block, shared_bytes, shared_bytes_opt_in, registers_per_block;
-  std::uint32_t watchdog, integrated, compute_mode;
+  std::uint32_t watchdog, integrated, compute_mode, mps;
   std::uint64_t total_bytes;
 };
 
@@ -60,6 +60,7 @@ struct Kernel {
   Name name;
   Index device, last_stack;
   Geometry last_geometry;
+  std::uint32_t launches_children;  ///< it uses dynamic parallelism
   std::uint64_t launches;
 };
 
@@ -75,7 +76,7 @@ struct Pointers {
 };
 
 struct Launch {
-  enum Flag : std::uint8_t {
+  enum Flag : std::uint16_t {
     approximate_stack = 1,
     shares_marker = 2,   ///< no marker lies between the previous launch and this one
     dependent = 4,       ///< it may start before the previous launch has ended
@@ -83,12 +84,15 @@ struct Launch {
     others_marked = 16,  ///< the markers of all earlier launches on other streams were queued
     in_graph = 32,
     refused = 64,
+    inexact_time = 128,     ///< its marker may also wait for work that is not this kernel
+    unknown_nodes = 256,    ///< it stands for graph nodes that the recorder could not read
+    device_launched = 512,  ///< it is in a graph that a running kernel may have launched
   };
 
   std::uint64_t number;    ///< from 1, across the process
   std::uint64_t previous;  ///< on the same stream
   Index kernel, stack, device, stream, graph;
-  std::uint8_t flags;
+  std::uint16_t flags;
   Geometry geometry;
   Pointers pointers;
 
@@ -104,6 +108,7 @@ struct Stream {
 
   std::atomic<Index> context;  ///< 0 while the slot is free
   std::atomic<Kind> kind;
+  std::atomic<std::uint32_t> in_call;   ///< a thread is inside a call that queues work on it
   std::atomic<std::uint64_t> launched;  ///< number of its last launch
   std::atomic<std::uint64_t> marked;    ///< the last marker that was queued, in full
   Slot<Launch> running_launch;          ///< a copy, made when the ring overwrites it
@@ -118,7 +123,16 @@ struct DevicePage {
   std::array<char, 65536 - sizeof markers - sizeof graph_step - sizeof alignment_padding> padding;
 };
 
-enum class MemoryKind : std::uint8_t { context, plain, pitched, managed, stream_ordered, mapped };
+enum class MemoryKind : std::uint8_t {
+  context,
+  plain,
+  pitched,
+  managed,
+  stream_ordered,
+  mapped,
+  array,
+  graph
+};
 
 struct Holding {
   std::uint64_t made, live, live_bytes, peak_bytes;
@@ -135,6 +149,7 @@ struct Buffer {
   std::uint64_t number, address, bytes;
   Index stack, freed_stack;
   std::uint8_t position, guarded, freed;
+  std::uint8_t ends_live_buffer;  ///< the argument is also the end of a buffer that was not freed
 };
 
 /// A launch that went wrong, with the buffers that its arguments point into.
@@ -196,7 +211,8 @@ enum Loss : std::uint32_t {
   lost_suspects = 16,
   lost_padding_checks = 32,
   guard_broke_ipc = 64,
-  unfinished_at_exit = 128,
+  unseen_launches = 128,
+  graph_not_pinpointed = 256,
 };
 
 struct Channel {
@@ -210,7 +226,9 @@ struct Channel {
   std::atomic<std::uint32_t> cuda_started;
   std::uint32_t forked_after_init;
   std::atomic<std::uint32_t> losses;
-  std::atomic<std::uint32_t> stream_slots;  ///< how many slots were ever in use
+  std::atomic<std::uint32_t> context_failed;    ///< an error has stopped the work of a context
+  std::atomic<std::uint32_t> pytorch_pool_off;  ///< PYTORCH_NO_CUDA_MEMORY_CACHING is set
+  std::atomic<std::uint32_t> stream_slots;      ///< how many slots were ever in use
   alignas(64) std::atomic<std::uint64_t> launch_numbers;
   std::atomic<std::uint64_t> accepted_launches, allocations;
   FreeMemory free_memory;
@@ -225,6 +243,7 @@ struct Channel {
   Table<Lookup, 1024> lookups;
   Table<ResolvedLaunch, 64> suspects;
   Table<ResolvedLaunch, 16> stale, overruns;
+  Table<Launch, 16> unfinished;          ///< not seen to end before their context was destroyed
   Table<RecentLaunch, 16> before_fault;  ///< the latest first
   Table<char, 4 << 20> names;            ///< zero-terminated
 

@@ -40,7 +40,8 @@ struct Front {
   std::optional<Launch> first;  ///< empty if the stream is idle, or the ring has lost the launch
   std::uint64_t last = 0;       ///< the number of the last launch
   std::uint32_t count = 0;
-  bool started = false;  ///< false while it is known to wait behind other work
+  std::uint32_t queued = 0;  ///< all unfinished launches of the stream, as far as the ring has them
+  bool started = false;      ///< false while it is known to wait behind other work
 };
 
 inline Front front_of(const Channel& channel, std::uint32_t slot) {
@@ -48,12 +49,12 @@ inline Front front_of(const Channel& channel, std::uint32_t slot) {
   const std::uint64_t done = progress(channel, slot);
   Front front;
   std::uint64_t number = stream.launched.load(std::memory_order_acquire);
-  for (std::uint32_t steps = 0; end_of(number) > done && steps < launch_ring_size; ++steps) {
+  for (; end_of(number) > done && front.queued < launch_ring_size; ++front.queued) {
     const auto launch = find_launch(channel, number);
     if (!launch) {
       const auto running_launch = stream.running_launch.get();
       if (!running_launch || end_of(running_launch->number) <= done) return {};
-      front = {running_launch, running_launch->number, 1};
+      front = {running_launch, running_launch->number, 1, front.queued + 1};
       break;
     }
     if (!front.first || (front.first->flags & Launch::shares_marker) == 0) {

@@ -18,6 +18,7 @@ struct Settings {
   std::uint64_t socket = 0;           ///< names the abstract socket that receives the channels
   std::uint64_t guard_alignment = 0;  ///< 0 turns guard pages off
   std::uint64_t pinpoint = 0;
+  std::uint64_t no_markers = 0;
   std::uint64_t budget_bytes = 0;  ///< of the first device; 0 means no budget
   std::uint64_t simulated = 0;
   std::uint64_t context_bytes = 0;  ///< what a context costs a simulated budget
@@ -57,21 +58,14 @@ struct Settings {
     return address;
   }
 
-  static constexpr std::array fields{&Settings::socket,
-                                     &Settings::guard_alignment,
-                                     &Settings::pinpoint,
-                                     &Settings::budget_bytes,
-                                     &Settings::simulated,
-                                     &Settings::context_bytes,
-                                     &Settings::padded_allocation,
-                                     &Settings::threads,
-                                     &Settings::shared_bytes,
-                                     &Settings::registers,
-                                     &Settings::grid_x,
-                                     &Settings::grid_y,
-                                     &Settings::grid_z,
-                                     &Settings::block_x,
-                                     &Settings::block_y,
+  static constexpr std::array fields{&Settings::socket,        &Settings::guard_alignment,
+                                     &Settings::pinpoint,      &Settings::no_markers,
+                                     &Settings::budget_bytes,  &Settings::simulated,
+                                     &Settings::context_bytes, &Settings::padded_allocation,
+                                     &Settings::threads,       &Settings::shared_bytes,
+                                     &Settings::registers,     &Settings::grid_x,
+                                     &Settings::grid_y,        &Settings::grid_z,
+                                     &Settings::block_x,       &Settings::block_y,
                                      &Settings::block_z};
 };
 

@@ -117,6 +117,11 @@ void add_watch_options(CLI::App& command, WatchArguments& options) {
   add_parsed(command, "--hang-after", options.hang_after_ms, parse_duration_ms,
              "Report a kernel that runs this long, such as 60s")
       ->type_name("TIME");
+  command
+      .add_flag("--no-markers", options.no_markers,
+                "Queue no progress markers, and so name no kernel")
+      ->excludes("--pinpoint")
+      ->excludes("--hang-after");
   command.add_flag("--no-capture", options.no_capture, "Leave the program's error output alone");
   command.prefix_command();
 }

@@ -48,6 +48,7 @@ struct WatchArguments {
   bool guard = false;
   std::uint64_t guard_alignment = 16;
   bool pinpoint = false;
+  bool no_markers = false;
   bool no_capture = false;
   std::optional<double> hang_after_ms;
 };

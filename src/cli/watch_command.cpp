@@ -33,6 +33,7 @@ supervisor::RunOptions run_options_for(const WatchArguments& options) {
           .capture = !options.no_capture,
           .guard_alignment = options.guard ? options.guard_alignment : 0,
           .pinpoint = options.pinpoint,
+          .no_markers = options.no_markers,
           .hang_after_ms = options.hang_after_ms};
 }
 

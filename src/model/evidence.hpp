@@ -56,6 +56,13 @@ struct Process {
   std::vector<SlowLaunch> slow_launches;
   std::vector<Launch> stale_launches;  ///< given a freed buffer as an argument
   std::vector<Overrun> overruns;
+  /// The first launch of each stream that was not seen to finish before the process or context
+  /// ended.
+  std::vector<Launch> unfinished_launches;
+  /// The longest time that a thread was blocked on a full launch queue in which nothing finished.
+  std::optional<double> blocked_on_queue_ms;
+  bool uses_mps =
+      false;  ///< it shares its GPU through MPS, so it also receives the faults of others
   MemoryUse memory;
   std::optional<GuardCoverage> guard;
   std::vector<std::string> gaps;     ///< what the recorder lost; any of these lowers confidence

@@ -68,7 +68,7 @@ GPUDOCTOR_JSON(ProcessId, key("pid", v.pid), key("rank", v.rank), key("host", v.
 GPUDOCTOR_JSON(BufferArgument, key("position", v.position), key("allocation", v.allocation),
                key("address", v.address), key("bytes", v.bytes), key("guarded", v.guarded),
                key("freed", v.freed), key("allocated_at", v.allocated_at),
-               key("freed_at", v.freed_at))
+               key("freed_at", v.freed_at), key("ends_live_buffer", v.ends_live_buffer))
 GPUDOCTOR_JSON(KernelResources, key("registers_per_thread", v.registers_per_thread),
                key("static_shared_bytes", v.static_shared_bytes),
                key("max_dynamic_shared_bytes", v.max_dynamic_shared_bytes),
@@ -77,7 +77,8 @@ GPUDOCTOR_JSON(Launch, key("kernel", v.kernel), key("grid", v.grid), key("block"
                key("dynamic_shared_bytes", v.dynamic_shared_bytes), key("device", v.device),
                key("site", v.site), key("in_graph", v.in_graph),
                key("has_null_argument", v.has_null_argument), key("resources", v.resources),
-               key("buffers", v.buffers))
+               key("buffers", v.buffers), key("launches_children", v.launches_children),
+               key("device_launched", v.device_launched), key("unknown_nodes", v.unknown_nodes))
 GPUDOCTOR_JSON(SlowLaunch, key("launch", v.launch), key("ms", v.ms), key("finished", v.finished),
                key("may_include_waiting", v.may_include_waiting))
 GPUDOCTOR_JSON(Overrun, key("launch", v.launch), key("buffer", v.buffer),
@@ -178,7 +179,8 @@ GPUDOCTOR_JSON(Process, key("id", v.id), key("job_size", v.job_size), key("recor
                key("last_launches", v.last_launches), key("slow_launches", v.slow_launches),
                key("stale_launches", v.stale_launches), key("overruns", v.overruns),
                key("memory", v.memory), key("guard", v.guard), key("gaps", v.gaps),
-               key("caveats", v.caveats))
+               key("caveats", v.caveats), key("unfinished_launches", v.unfinished_launches),
+               key("blocked_on_queue_ms", v.blocked_on_queue_ms), key("uses_mps", v.uses_mps))
 GPUDOCTOR_JSON(ProgramExit, key("code", v.code), key("signal", v.signal),
                key("deadline_passed", v.deadline_passed))
 GPUDOCTOR_JSON(Evidence, key("devices", v.devices), key("processes", v.processes),

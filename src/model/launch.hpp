@@ -18,6 +18,8 @@ struct BufferArgument {
   std::uint64_t bytes = 0;
   bool guarded = false;
   bool freed = false;  ///< before the launch
+  /// The argument is also the end of a buffer that was not freed, and may have been meant as that.
+  bool ends_live_buffer = false;
   Site allocated_at;
   Site freed_at;
 };
@@ -41,6 +43,9 @@ struct Launch {
   bool has_null_argument = false;  ///< a pointer-sized argument is 0
   std::optional<KernelResources> resources;
   std::vector<BufferArgument> buffers;
+  bool launches_children = false;  ///< the kernel can launch other kernels, which are not seen
+  bool device_launched = false;    ///< it is in a graph that a kernel may have launched, unseen
+  bool unknown_nodes = false;  ///< it stands for graph nodes whose work the recorder could not read
 };
 
 /// A launch that was seen to run for long. The time is a lower bound.

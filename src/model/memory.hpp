@@ -12,7 +12,8 @@ namespace gpudoctor {
 /// Everything that one call site allocated: buffers, or contexts.
 struct SiteUsage {
   Site site;
-  FixedWord kind;  ///< "context", "plain", "pitched", "managed", "stream-ordered" or "mapped"
+  /// "context", "plain", "pitched", "managed", "stream-ordered", "mapped", "array" or "graph"
+  FixedWord kind;
   int device = 0;
   std::uint64_t made = 0;
   std::uint64_t live = 0;

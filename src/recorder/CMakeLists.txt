@@ -1,7 +1,9 @@
 add_library(gpudoctor-recorder MODULE
-  allocations.cpp call.cpp call_stack.cpp contexts.cpp devices.cpp driver.cpp driver_log.cpp
-  entries.cpp failures.cpp fault.cpp graphs.cpp guard.cpp free_memory.cpp kernels.cpp launches.cpp
-  loader.cpp lookups.cpp memory_calls.cpp profile.cpp session.cpp alignment_padding.cpp streams.cpp poll_thread.cpp)
+  alignment_padding.cpp allocations.cpp backlog.cpp call.cpp call_stack.cpp captures.cpp
+  child_launches.cpp contexts.cpp devices.cpp driver.cpp driver_log.cpp entries.cpp failures.cpp
+  fault.cpp free_memory.cpp graph_steps.cpp graph_table.cpp graphs.cpp guard.cpp kernels.cpp
+  launches.cpp loader.cpp lookups.cpp memory_calls.cpp poll_thread.cpp profile.cpp session.cpp
+  streams.cpp)
 gpudoctor_expose_headers(gpudoctor-recorder PRIVATE)
 target_link_libraries(gpudoctor-recorder PRIVATE
   gpudoctor_channel gpudoctor_cuda_headers gpudoctor_warnings)

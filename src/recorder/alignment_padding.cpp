@@ -67,9 +67,9 @@ void fill_padding(Context& context, const Allocation& allocation) {
   driver.synchronize_stream(context.own_stream);
 }
 
-[[gnu::noinline]] bool queue_padding_checks(Context& context, CUstream stream,
-                                            const channel::Launch& launch) {
-  bool queued = false;
+[[gnu::noinline]] std::uint32_t queue_padding_checks(Context& context, CUstream stream,
+                                                     const channel::Launch& launch) {
+  std::uint32_t queued = 0;
   for (std::uint32_t i = 0; i < launch.pointers.count; ++i) {
     const auto allocation = find_allocation(launch.pointers.values[i]);
     if (!allocation || alignment_padding_of(*allocation) == 0 || context.own_stream == nullptr)
@@ -93,7 +93,7 @@ void fill_padding(Context& context, const Allocation& allocation) {
     Bytes& copy = page_of(context).alignment_padding[position] = pattern;
     driver.copy_to_host(copy.data(), allocation->address + allocation->bytes,
                         filled_bytes(*allocation), stream);
-    queued = true;
+    ++queued;
   }
   return queued;
 }

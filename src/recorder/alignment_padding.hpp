@@ -10,8 +10,9 @@ namespace gpudoctor::recorder {
 
 void fill_padding(Context& context, const Allocation& allocation);
 
-/// Queues the copies, and returns true if there were any. The caller must then queue a marker.
-bool queue_padding_checks(Context& context, CUstream stream, const channel::Launch& launch);
+/// Queues the copies, and returns their number. If there are any, the caller must queue a marker.
+std::uint32_t queue_padding_checks(Context& context, CUstream stream,
+                                   const channel::Launch& launch);
 
 /// Compares the copies that have arrived with the pattern.
 void read_padding_checks();

@@ -26,6 +26,12 @@ constinit std::atomic<std::uint64_t> freed_count = 0;
 constinit std::uint64_t buffer_bytes = 0;
 /// Lets a launch look for freed addresses without a lock. A collision drops the older address.
 constinit std::array<std::atomic<CUdeviceptr>, 4096> freed_filter{};
+/// For each of those, the start of a live buffer that is known to end at that address, or 0.
+constinit std::array<std::atomic<CUdeviceptr>, freed_filter.size()> buffer_before{};
+
+std::atomic<CUdeviceptr>& start_before(CUdeviceptr address) {
+  return buffer_before[mix(0, address) % buffer_before.size()];
+}
 
 std::atomic<CUdeviceptr>& filter_slot(CUdeviceptr address) {
   return freed_filter[mix(0, address) % freed_filter.size()];
@@ -55,6 +61,7 @@ void grow(channel::Usage& usage, std::uint64_t bytes) {
 void retire(const Allocation& allocation, Index stack) {
   subtract(allocation.usage, allocation.bytes);
   freed[freed_count++ % freed.size()] = {allocation, stack, shared().launch_numbers};
+  start_before(allocation.address) = 0;
   filter_slot(allocation.address) = allocation.address;
 }
 
@@ -75,7 +82,7 @@ channel::Buffer describe(const Allocation& allocation) {
           .guarded = allocation.guarded};
 }
 
-std::optional<channel::Buffer> buffer_at(CUdeviceptr address, std::uint64_t launch) {
+std::optional<channel::Buffer> buffer_holding(CUdeviceptr address, std::uint64_t launch) {
   const Freed* before = nullptr;
   const Freed* after = nullptr;
   for (std::uint64_t age = 1;
@@ -93,6 +100,30 @@ std::optional<channel::Buffer> buffer_at(CUdeviceptr address, std::uint64_t laun
   return buffer;
 }
 
+/// Finds the buffer that was live at the launch and that ends just before the address.
+std::optional<channel::Buffer> buffer_ending_at(CUdeviceptr address, std::uint64_t launch) {
+  const auto buffer = buffer_holding(address - 1, launch);
+  const bool ends_there =
+      buffer && buffer->freed == 0 && buffer->address + buffer->bytes == address;
+  return ends_there ? buffer : std::nullopt;
+}
+
+bool has_pointer_between(const channel::Pointers& pointers, CUdeviceptr begin, CUdeviceptr end) {
+  return std::ranges::any_of(std::span(pointers.values).first(pointers.count),
+                             [&](CUdeviceptr value) { return value >= begin && value < end; });
+}
+
+/// The end of one buffer is often the start of the next, which may have been freed. If the launch
+/// also has a pointer into the first buffer, the two are a range of that buffer.
+std::optional<channel::Buffer> buffer_at(CUdeviceptr address, const channel::Launch& launch) {
+  auto buffer = buffer_holding(address, launch.number);
+  if (!buffer || buffer->freed == 0) return buffer;
+  const auto before = buffer_ending_at(address, launch.number);
+  if (before && has_pointer_between(launch.pointers, before->address, address)) return before;
+  buffer->ends_live_buffer = before ? 1 : 0;
+  return buffer;
+}
+
 /// The driver may have reused a freed address for memory that we do not track, such as host memory.
 bool driver_knows(CUdeviceptr address) {
   CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
@@ -103,6 +134,15 @@ bool driver_knows(CUdeviceptr address) {
 
 [[gnu::cold, gnu::noinline]] void note_if_stale(const channel::Launch& launch,
                                                 CUdeviceptr address) {
+  if (start_before(address) == 0) {
+    // This search is slow, and a program may pass the same range to every launch.
+    const Lock lock(mutex);
+    if (const auto before = buffer_ending_at(address, launch.number))
+      start_before(address) = before->address;
+  }
+  if (const CUdeviceptr start = start_before(address);
+      start != 0 && has_pointer_between(launch.pointers, start, address))
+    return;
   filter_slot(address) = 0;
   if (driver_knows(address)) return;
   const channel::ResolvedLaunch resolved = resolve_pointers(launch);
@@ -215,7 +255,7 @@ channel::ResolvedLaunch resolve_pointers(const channel::Launch& launch) {
   channel::ResolvedLaunch resolved{.launch = launch};
   std::size_t found = 0;
   for (std::uint32_t i = 0; i < launch.pointers.count; ++i) {
-    auto buffer = buffer_at(launch.pointers.values[i], launch.number);
+    auto buffer = buffer_at(launch.pointers.values[i], launch);
     // A freed address inside a struct proves nothing, because padding often holds old addresses.
     if (!buffer || (buffer->freed != 0 && (launch.pointers.whole >> i & 1) == 0)) continue;
     buffer->position = launch.pointers.positions[i];

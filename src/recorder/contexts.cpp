@@ -4,6 +4,7 @@
 #include "recorder/call_stack.hpp"
 #include "recorder/devices.hpp"
 #include "recorder/free_memory.hpp"
+#include "recorder/graph_table.hpp"
 #include "recorder/guard.hpp"
 #include "recorder/kernels.hpp"
 #include "recorder/poll_thread.hpp"
@@ -76,6 +77,7 @@ void context_ended(Context& context) {
   const Index device = context.device;
   forget_streams(context);
   forget_kernel_handles();
+  forget_graphs(context.index);
   forget_allocations(context, [](const Allocation& allocation) {
     if (allocation.guarded) unmap_guarded(allocation);
     refund_budget(allocation.device, allocation.charge());

@@ -35,6 +35,10 @@ channel::Device describe(CUdevice ordinal) {
       .watchdog = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT),
       .integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED),
       .compute_mode = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)};
+  // CU_DEVICE_ATTRIBUTE_MPS_ENABLED came with CUDA 12.3.
+  constexpr int mps_enabled = 133;
+  if (shared().driver_version >= 12030)
+    device.mps = attribute(static_cast<CUdevice_attribute>(mps_enabled));
   driver.device_name(device.name.data(), static_cast<int>(device.name.size()), ordinal);
   CUuuid uuid{};
   driver.device_uuid(&uuid, ordinal);

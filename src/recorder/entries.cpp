@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "recorder/assembly.hpp"
+#include "recorder/captures.hpp"
 #include "recorder/contexts.hpp"
 #include "recorder/entry_list.hpp"
 #include "recorder/free_memory.hpp"
@@ -64,12 +65,22 @@ constexpr auto unloads_code = [](Call& call, auto /*code*/) {
 constexpr auto launches_together = [](Call& call, auto... all) {
   return launch_kernel(call, all..., nullptr);
 };
-constexpr auto begins_capture = [](Call& call, auto...) { return begin_capture(call); };
+constexpr auto launches_unseen = [](Call& call, auto...) {
+  note_loss(channel::unseen_launches);
+  return delay_all_streams(call);
+};
+constexpr auto delays_context = [](Call& call, auto...) { return delay_all_streams(call); };
+constexpr auto begins_capture = [](Call& call, CUstream stream, auto...) {
+  return begin_capture(call, stream);
+};
+constexpr auto adds_node = [](Call& call, CUgraphNode* node, auto... rest) {
+  return add_any_node(call, node, std::get<sizeof...(rest) - 1>(std::tuple(rest...)));
+};
 constexpr auto instantiates = [](Call& call, CUgraphExec* executable, CUgraph graph, auto...) {
-  return instantiate_graph(call, executable, graph);
+  return instantiate_graph(call, executable, graph, 0);
 };
 constexpr auto updates_graph = [](Call& call, CUgraphExec executable, CUgraph graph, auto...) {
-  return instantiate_graph(call, &executable, graph);
+  return update_graph(call, executable, graph);
 };
 
 template <typename... Rest>
@@ -121,7 +132,8 @@ struct Wrapper<Which, Hook, CUresult (*)(Arguments...)> {
     if constexpr (std::is_same_v<decltype(Hook), const LooksUp&>) {
       return look_up(real, arguments...);
     } else {
-      auto make_call = [&] { return real(arguments...); };
+      // Capturing by value takes fewer instructions than a reference to each argument.
+      auto make_call = [=] { return real(arguments...); };
       Call call(Which.name, Which.per_thread, make_call);
       // CUDA does not work in a child that was forked after it started, so we record only failures.
       return call.finish(session.forked_after_init ? call() : Hook(call, arguments...));

@@ -20,7 +20,7 @@ constinit Mutex mutex;
 
 bool is_repeat(const channel::Failure& known, const channel::Failure& next) {
   if (known.code != next.code) return false;
-  if (is_fault(static_cast<CUresult>(next.code))) return true;
+  if (stops_context(static_cast<CUresult>(next.code))) return true;
   return known.stack == next.stack && known.call == next.call &&
          known.launch.kernel == next.launch.kernel;
 }
@@ -40,8 +40,8 @@ Index add(const channel::Failure& next) {
     known->succeeded_afterwards = 0;
     return index;
   }
-  const bool serious =
-      next.has_shortage != 0 || next.has_launch != 0 || is_fault(static_cast<CUresult>(next.code));
+  const bool serious = next.has_shortage != 0 || next.has_launch != 0 ||
+                       stops_context(static_cast<CUresult>(next.code));
   if (!serious && failures.size() >= failures.capacity - reserved_for_the_end) {
     failures.dropped = 1;
     return 0;
@@ -75,10 +75,17 @@ bool is_fault(CUresult result) {
          static_cast<int>(result) == contained || static_cast<int>(result) == tensor_memory_leak;
 }
 
+bool stops_context(CUresult result) {
+  return is_fault(result) || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
+         result == CUDA_ERROR_NVLINK_UNCORRECTABLE || result == CUDA_ERROR_MPS_CLIENT_TERMINATED ||
+         result == CUDA_ERROR_EXTERNAL_DEVICE;
+}
+
 [[gnu::cold, gnu::noinline]] void record_failure(const char* call, CUresult result,
                                                  const FailureDetails& details) {
   if (result == CUDA_ERROR_DEINITIALIZED) return;
   if (is_fault(result) && !session.forked_after_init) name_suspects();
+  if (stops_context(result)) shared().context_failed = 1;
 
   channel::Failure failure{.code = result,
                            .stack = call[0] != 0 ? capture_stack(result).index : 0,

@@ -21,6 +21,10 @@ struct FailureDetails {
 /// Whether the error comes from a kernel and has made the context unusable.
 bool is_fault(CUresult result);
 
+/// Whether the error can stop the work of a context. Besides faults, these are errors of the
+/// hardware and errors from outside the process, for which no kernel is to blame.
+bool stops_context(CUresult result);
+
 /// Outside a wrapper this makes no driver call, so the log callback may use it. `call` is empty if
 /// the recorder's own query found the failure.
 void record_failure(const char* call, CUresult result, const FailureDetails& details = {});

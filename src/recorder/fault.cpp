@@ -2,7 +2,7 @@
 
 #include "channel/progress.hpp"
 #include "recorder/allocations.hpp"
-#include "recorder/graphs.hpp"
+#include "recorder/graph_table.hpp"
 #include "recorder/mutex.hpp"
 #include "recorder/thread_state.hpp"
 
@@ -60,7 +60,7 @@ void add_stream(std::uint32_t slot) {
 
   auto launch = front.count == 1 ? front.first : channel::find_launch(channel, front.last);
   for (std::uint32_t left = front.count; launch && left > 0; --left) {
-    if (launch->graph != 0) {
+    if ((launch->flags & Launch::in_graph) != 0) {
       for_each_graph_kernel(*launch, channel.pages[context - 1].graph_step, add_suspect);
     } else {
       add_suspect(*launch);

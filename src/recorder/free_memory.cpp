@@ -24,8 +24,36 @@ struct Sampler {
 };
 constinit Sampler sampler;
 
+struct GraphMemory {
+  Index usage;
+  std::uint64_t bytes;
+};
+
+constinit std::atomic<bool> graphs_allocate = false;
+constinit std::atomic<Index> graph_stack = 0;
+constinit Mutex graph_mutex;
+constinit std::array<GraphMemory, decltype(channel::Channel::devices)::capacity + 1> graph_memory{};
+
+std::uint64_t bytes_held_by_graphs(CUdevice device) {
+  cuuint64_t bytes = 0;
+  if (graphs_allocate) driver.graph_memory(device, CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT, &bytes);
+  return bytes;
+}
+
+void update_graph_usage(Index device) {
+  const std::uint64_t bytes = bytes_held_by_graphs(device_ordinal(device));
+  const Lock lock(graph_mutex);
+  GraphMemory& known = graph_memory[device];
+  if (bytes == known.bytes) return;
+  drop_usage(known.usage, known.bytes);
+  known = {bytes != 0 ? add_usage(graph_stack, device, channel::MemoryKind::graph, bytes) : 0,
+           bytes};
+}
+
+/// The budget applies to the first device.
 std::uint64_t budget_left() {
-  return session.settings.budget_bytes - std::min(session.settings.budget_bytes, charged.load());
+  const std::uint64_t used = charged + bytes_held_by_graphs(0);
+  return session.settings.budget_bytes - std::min(session.settings.budget_bytes, used);
 }
 
 void keep(const FreeMemory& now) {
@@ -97,7 +125,13 @@ void sample_free_memory(Index device, Sample when, std::uint64_t changed_bytes) 
   if (const FreeMemory now = free_memory(device); now.known) keep(now);
 }
 
+void note_graph_allocation(Index stack) {
+  graph_stack = stack;
+  graphs_allocate = true;
+}
+
 FailureDetails shortage(Index device, std::uint64_t requested_bytes) {
+  update_graph_usage(device);
   freeze_usage();
   sample_free_memory(device, Sample::now);
   const FreeMemory now = free_memory(device);

@@ -29,6 +29,10 @@ enum class Sample { now, if_changed };
 /// passed.
 void sample_free_memory(Index device, Sample when, std::uint64_t changed_bytes = 0);
 
+/// Notes that a graph with an allocation node was instantiated at this call stack. The driver owns
+/// the memory of such nodes, so from then on we ask it for their total.
+void note_graph_allocation(Index stack);
+
 /// Saves the totals by call site, and returns the figures for a refused request. Pass 0 bytes if
 /// the size is unknown.
 FailureDetails shortage(Index device, std::uint64_t requested_bytes);

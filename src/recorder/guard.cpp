@@ -1,6 +1,8 @@
 #include "recorder/guard.hpp"
 
 #include <bit>
+#include <cstdlib>
+#include <cstring>
 
 #include "recorder/alignment_padding.hpp"
 #include "recorder/free_memory.hpp"
@@ -57,6 +59,22 @@ void grant_peers(const Allocation& allocation) {
   }
 }
 
+/// Read in this process, because a Python program may set the variable itself.
+bool is_pytorch_pool_off() {
+  const char* value = std::getenv("PYTORCH_NO_CUDA_MEMORY_CACHING");
+  return value != nullptr && std::strcmp(value, "1") == 0;
+}
+
+/// Network cards can reach memory from cuMemAlloc. Memory from cuMemCreate has to ask for that.
+CUmemAllocationProp properties_for(CUdevice device) {
+  int rdma = 0;
+  driver.device_attribute(&rdma, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED,
+                          device);
+  return {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+          .location = {CU_MEM_LOCATION_TYPE_DEVICE, device},
+          .allocFlags = {.gpuDirectRDMACapable = static_cast<unsigned char>(rdma != 0)}};
+}
+
 bool reserve_waste(const Allocation& allocation, const CUmemAllocationProp& properties) {
   const Lock lock(mutex);
   if (page == 0) {
@@ -64,6 +82,7 @@ bool reserve_waste(const Allocation& allocation, const CUmemAllocationProp& prop
     if (!ok(driver.granularity(&granularity, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM)))
       return false;
     page = granularity;
+    shared().pytorch_pool_off = is_pytorch_pool_off() ? 1 : 0;
     most_waste = free_memory(allocation.device).free / waste_divisor;
   }
   const std::uint64_t wasted = mapped_bytes(allocation) - allocation.bytes;
@@ -111,8 +130,7 @@ bool place(Context& context, Allocation& allocation, const CUmemAllocationProp& 
 bool map_guarded(Context& context, Allocation& allocation) {
   const channel::Device* device = shared().devices.find(context.device);
   if (device == nullptr || allocation.bytes > device->total_bytes) return false;
-  const CUmemAllocationProp properties{.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                       .location = {CU_MEM_LOCATION_TYPE_DEVICE, device->index}};
+  const CUmemAllocationProp properties = properties_for(device->index);
   allocation.padded = session.settings.padded_allocation == shared().allocations + 1;
   const ContextScope scope(context.handle);
   if (reserve_waste(allocation, properties) && !place(context, allocation, properties))

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "recorder/child_launches.hpp"
 #include "recorder/hash_map.hpp"
 #include "recorder/lookups.hpp"
 #include "recorder/mutex.hpp"
@@ -50,8 +51,7 @@ Origin origin_of(const void* handle) {
 }
 
 void read_parameters(CUfunction handle, Signature& signature) {
-  // We find the last parameter by asking for one too many. That error would show in the user's log.
-  if (std::getenv("CUDA_LOG_FILE") != nullptr && session.settings.guard_alignment == 0) return;
+  // We find the last parameter by asking for one too many, which fails.
   for (std::size_t offset = 0, size = 0; signature.count < max_parameters; ++signature.count) {
     const CUresult result =
         signature.kind == Kind::kernel
@@ -61,6 +61,21 @@ void read_parameters(CUfunction handle, Signature& signature) {
     signature.offsets[signature.count] = static_cast<std::uint16_t>(offset);
     signature.sizes[signature.count] = static_cast<std::uint16_t>(size);
   }
+}
+
+void note_child_launches(CUfunction handle, const Signature& signature) {
+  channel::Kernel* kernel = shared().kernels.find(signature.kernel);
+  CUcontext context = nullptr;
+  if (kernel == nullptr || !ok(driver.current_context(&context)) || context == nullptr) return;
+  const ContextScope scope(context);
+  CUfunction function = handle;
+  if (signature.kind == Kind::kernel && !ok(driver.kernel_function(&function, as_kernel(handle))))
+    return;
+  const std::size_t last = signature.count - 1;
+  const std::size_t bytes =
+      signature.count != 0 ? signature.offsets[last] + signature.sizes[last] : 0;
+  if (launches_children(function, bytes))
+    std::atomic_ref(kernel->launches_children).store(1, std::memory_order_relaxed);
 }
 
 [[gnu::cold, gnu::noinline]] Signature ask_driver(CUfunction handle) {
@@ -76,7 +91,12 @@ void read_parameters(CUfunction handle, Signature& signature) {
     return signature;
   }
   signature.kernel = kernel_named(name);
+  // These queries fail in healthy programs, and the driver would write that to the user's log.
+  const bool asked_for_more =
+      session.settings.guard_alignment != 0 || session.settings.pinpoint != 0;
+  if (std::getenv("CUDA_LOG_FILE") != nullptr && !asked_for_more) return signature;
   read_parameters(handle, signature);
+  note_child_launches(handle, signature);
   return signature;
 }
 

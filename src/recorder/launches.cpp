@@ -6,8 +6,9 @@
 #include "recorder/alignment_padding.hpp"
 #include "recorder/allocations.hpp"
 #include "recorder/call_stack.hpp"
+#include "recorder/captures.hpp"
 #include "recorder/free_memory.hpp"
-#include "recorder/graphs.hpp"
+#include "recorder/graph_table.hpp"
 #include "recorder/hash_map.hpp"
 #include "recorder/kernels.hpp"
 #include "recorder/poll_thread.hpp"
@@ -59,17 +60,24 @@ bool may_share_marker(Stream& stream) {
 }
 
 /// Queues the previous launch's marker, unless this launch can share it.
-void mark_previous_launch(Stream& stream, Launch& launch) {
+void mark_previous_launch(Stream& stream, Launch& launch, bool held) {
   const std::uint64_t next = hash_of(launch);
   stream.repeats = std::exchange(stream.launch_hash, next) == next ? stream.repeats + 1 : 0;
-  const bool shares = may_share_marker(stream);
-  if (stream.marker_pending && (shares || (launch.flags & Launch::dependent) != 0)) {
+  const bool skips = held && stream.backlog.unmarked < Backlog::launches_per_marker_when_held;
+  const bool shares = may_share_marker(stream) || skips || (launch.flags & Launch::dependent) != 0;
+  if (stream.marker_pending && shares) {
     launch.flags |= Launch::shares_marker;
   } else if (stream.marker_pending) {
     write_marker(stream, channel::end_of(launch.previous), NamedBy::program);
   }
-  if (stream.delayed) launch.flags |= Launch::delayed;
-  stream.delayed = false;
+  if (held) {
+    // On a held stream, other work may be queued between this launch and its marker.
+    launch.flags |= Launch::inexact_time;
+    if ((launch.flags & Launch::shares_marker) == 0) stream.backlog.unmarked = 0;
+  }
+  if (!stream.delayed.load(std::memory_order_relaxed)) return;
+  stream.delayed.store(false, std::memory_order_relaxed);
+  if (!held || (launch.flags & Launch::shares_marker) == 0) launch.flags |= Launch::delayed;
 }
 
 void store(const Launch& launch) {
@@ -111,23 +119,26 @@ void count(const Launch& launch) {
 }
 
 void finish_launch(Stream& stream, const Launch& launch) {
-  const bool checked = session.settings.guard_alignment != 0 &&
-                       queue_padding_checks(*stream.context, stream.handle, launch);
+  const std::uint32_t copies = session.settings.guard_alignment != 0
+                                   ? queue_padding_checks(*stream.context, stream.handle, launch)
+                                   : 0;
+  stream.backlog.entries += copies;
   // Only this thread can use its per-thread stream, so the poll thread could not add the marker.
   const bool per_thread = stream.owner != 0 && !uses_dependent_launches();
-  if (checked || per_thread || session.settings.pinpoint != 0) mark(stream);
+  if (copies != 0 || per_thread || session.settings.pinpoint != 0) mark(stream);
   if (session.settings.pinpoint == 0) return;
   const std::uint64_t deadline = now_ns() + pinpoint_timeout_ns;
   while (!has_ended(stream) && now_ns() < deadline) pause_briefly();
 }
 
-CUresult launch_on(Stream& stream, Call& call, Launch& launch) {
+CUresult launch_on(Stream& stream, Call& call, Launch& launch, bool held) {
   channel::Stream& visible = stream.shared_part();
   launch.stream = stream.slot + 1;
   launch.device = stream.context.load()->device;
   launch.previous = visible.launched;
+  visible.in_call.store(1, std::memory_order_relaxed);
   mark_other_streams(stream);
-  mark_previous_launch(stream, launch);
+  mark_previous_launch(stream, launch, held);
   set_marker_pending(stream);
   launch.number = ++shared().launch_numbers;
   if (others_are_marked()) launch.flags |= Launch::others_marked;
@@ -138,8 +149,9 @@ CUresult launch_on(Stream& stream, Call& call, Launch& launch) {
   visible.launched.store(launch.number, std::memory_order_release);
 
   const CUresult result = call();
+  visible.in_call.store(0, std::memory_order_relaxed);
   if (ok(result)) {
-    finish_launch(stream, launch);
+    if (!held) finish_launch(stream, launch);
     return result;
   }
   visible.launched = launch.previous;
@@ -150,18 +162,34 @@ CUresult launch_on(Stream& stream, Call& call, Launch& launch) {
   return result;
 }
 
+[[gnu::cold, gnu::noinline]] CUresult launch_on_held(Stream& stream, Call& call, Launch& launch) {
+  const std::uint64_t began_ns = now_ns();
+  const CUresult result = launch_on(stream, call, launch, true);
+  // The copies of the padding would fill the queue just as the markers do.
+  if (shared().guard.with_padding != 0) note_loss(channel::lost_padding_checks);
+  note_held_launch(stream, began_ns);
+  return result;
+}
+
 CUresult launch_followed(Call& call, CUstream handle, Launch& launch) {
-  Stream* stream = is_capturing(handle) ? nullptr : lock_stream(handle);
-  if (stream == nullptr) return call();
+  if (is_capturing(handle)) return call();
+  Stream* stream = lock_stream(handle);
+  if (stream == nullptr) {
+    // The number orders the launch among the frees, for the check of its arguments.
+    launch.number = ++shared().launch_numbers;
+    return call();
+  }
   start_poll_thread();
-  const CUresult result = launch_on(*stream, call, launch);
+  const bool held = stream->backlog.needs_review() && review_backlog(*stream);
+  const CUresult result =
+      held ? launch_on_held(*stream, call, launch) : launch_on(*stream, call, launch, false);
   stream->mutex.unlock();
   return result;
 }
 
 [[gnu::cold, gnu::noinline]] CUresult refused(Call& call, CUresult result, Launch& launch,
                                               CUfunction function) {
-  if (is_fault(result)) return result;
+  if (stops_context(result)) return result;
   const Context* context = current_context();
   if (launch.device == 0 && context != nullptr) launch.device = context->device;
   FailureDetails details =

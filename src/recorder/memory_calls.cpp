@@ -3,6 +3,7 @@
 #include "recorder/alignment_padding.hpp"
 #include "recorder/allocations.hpp"
 #include "recorder/call_stack.hpp"
+#include "recorder/captures.hpp"
 #include "recorder/free_memory.hpp"
 #include "recorder/guard.hpp"
 #include "recorder/hash_map.hpp"
@@ -46,7 +47,9 @@ void count(Allocation& allocation) {
   sample_free_memory(allocation.device, Sample::if_changed, allocation.bytes);
   const bool can_be_guarded =
       allocation.kind == MemoryKind::plain || allocation.kind == MemoryKind::pitched;
-  if (guarding() && !can_be_guarded) ++shared().guard.other_kinds;
+  // A kernel reaches an array only through textures and surfaces, which check their bounds.
+  if (guarding() && !can_be_guarded && allocation.kind != MemoryKind::array)
+    ++shared().guard.other_kinds;
 }
 
 CUresult allocate_as(Call& call, MemoryKind kind, CUdeviceptr* address, std::uint64_t bytes) {
@@ -89,6 +92,47 @@ CUresult free_now(Call& call, CUdeviceptr address) {
   return result;
 }
 
+/// An array has no address. It is listed under its handle, with a bit set that no address has.
+CUdeviceptr array_key(const void* array) { return key_of(array) | std::uint64_t{1} << 63; }
+
+/// The driver gives the size only of an array without memory, so we make one of the same shape.
+/// Returns 0 if the array takes no memory or the driver does not say.
+std::uint64_t array_bytes(CUDA_ARRAY3D_DESCRIPTOR shape, std::optional<unsigned> levels,
+                          CUdevice device) {
+  if ((shape.Flags & (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING)) != 0) return 0;
+  shape.Flags |= CUDA_ARRAY3D_DEFERRED_MAPPING;
+  CUDA_ARRAY_MEMORY_REQUIREMENTS needs{};
+  if (CUmipmappedArray mipmap = nullptr;
+      levels && ok(driver.create_mipmap(&mipmap, &shape, *levels))) {
+    driver.mipmap_requirements(&needs, mipmap, device);
+    driver.destroy_mipmap(mipmap);
+  } else if (CUarray array = nullptr; !levels && ok(driver.create_array(&array, &shape))) {
+    driver.array_requirements(&needs, array, device);
+    driver.destroy_array(array);
+  }
+  return needs.size;
+}
+
+template <typename Handle>
+CUresult allocate_array(Call& call, const Handle* array, const CUDA_ARRAY3D_DESCRIPTOR* shape,
+                        std::optional<unsigned> levels) {
+  const Context* context = shape != nullptr ? current_context() : nullptr;
+  if (context == nullptr) return call();
+  Allocation allocation = describe(*context, MemoryKind::array, 0);
+  {
+    const ContextScope scope(context->handle);
+    allocation.bytes = array_bytes(*shape, levels, device_ordinal(context->device));
+  }
+  if (allocation.bytes == 0) return call();
+  const CUresult result =
+      exceeds_budget(context->device, allocation.charge()) ? CUDA_ERROR_OUT_OF_MEMORY : call();
+  if (!ok(result)) return refuse(call, result, allocation);
+  allocation.address = array_key(*array);
+  count(allocation);
+  add_allocation(allocation);
+  return result;
+}
+
 }  // namespace
 
 CUresult allocate(Call& call, CUdeviceptr* address, std::size_t bytes) {
@@ -124,6 +168,7 @@ CUresult allocate_managed(Call& call, CUdeviceptr* address, std::size_t bytes, u
 
 CUresult allocate_in_stream(Call& call, CUdeviceptr* address, std::size_t bytes, CUstream stream) {
   if (is_capturing(call.resolve(stream))) return call();
+  mark_before_other_work(call.resolve(stream));
   return allocate_as(call, MemoryKind::stream_ordered, address, bytes);
 }
 
@@ -139,6 +184,28 @@ CUresult free_buffer(Call& call, CUdeviceptr address) {
 
 CUresult free_in_stream(Call& call, CUdeviceptr address, CUstream stream) {
   return is_capturing(call.resolve(stream)) ? call() : free_now(call, address);
+}
+
+CUresult create_flat_array(Call& call, const CUarray* array, const CUDA_ARRAY_DESCRIPTOR* shape) {
+  if (shape == nullptr) return call();
+  const CUDA_ARRAY3D_DESCRIPTOR full{.Width = shape->Width,
+                                     .Height = shape->Height,
+                                     .Format = shape->Format,
+                                     .NumChannels = shape->NumChannels};
+  return create_array(call, array, &full);
+}
+
+CUresult create_array(Call& call, const CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* shape) {
+  return allocate_array(call, array, shape, std::nullopt);
+}
+
+CUresult create_mipmap(Call& call, const CUmipmappedArray* array,
+                       const CUDA_ARRAY3D_DESCRIPTOR* shape, unsigned levels) {
+  return allocate_array(call, array, shape, levels);
+}
+
+CUresult destroy_array(Call& call, const void* array) {
+  return free_buffer(call, array_key(array));
 }
 
 CUresult create_physical(Call& call, CUmemGenericAllocationHandle* handle, std::size_t bytes,

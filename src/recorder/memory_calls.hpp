@@ -16,6 +16,12 @@ CUresult allocate_from_pool(Call& call, CUdeviceptr* address, std::size_t bytes,
 CUresult free_buffer(Call& call, CUdeviceptr address);
 CUresult free_in_stream(Call& call, CUdeviceptr address, CUstream stream);
 
+CUresult create_flat_array(Call& call, const CUarray* array, const CUDA_ARRAY_DESCRIPTOR* shape);
+CUresult create_array(Call& call, const CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* shape);
+CUresult create_mipmap(Call& call, const CUmipmappedArray* array,
+                       const CUDA_ARRAY3D_DESCRIPTOR* shape, unsigned levels);
+CUresult destroy_array(Call& call, const void* array);
+
 CUresult create_physical(Call& call, CUmemGenericAllocationHandle* handle, std::size_t bytes,
                          const CUmemAllocationProp* properties, unsigned long long flags);
 CUresult release_physical(Call& call, CUmemGenericAllocationHandle handle);

@@ -2,6 +2,7 @@
 
 #include "channel/progress.hpp"
 #include "recorder/alignment_padding.hpp"
+#include "recorder/captures.hpp"
 #include "recorder/hash_map.hpp"
 #include "recorder/poll_thread.hpp"
 
@@ -12,7 +13,9 @@ constinit Mutex table_mutex;
 constinit std::array<Stream, channel::max_streams> streams{};
 constinit std::atomic<std::uint32_t> slots_used = 0;
 constinit std::atomic<int> pending_markers = 0;
-constinit std::atomic<int> captures = 0;
+constinit std::atomic<bool> all_were_delayed = false;
+constinit std::atomic<bool> waited_at_exit = false;
+constinit Mutex unfinished_mutex;
 constinit std::atomic<bool> dependent_launches = false;
 
 bool is_default(CUstream handle) {
@@ -72,7 +75,7 @@ Context* context_of(CUstream handle) {
 }
 
 [[gnu::cold, gnu::noinline]] bool add(CUstream handle, std::uint64_t key) {
-  Context* context = context_of(handle);
+  Context* context = session.settings.no_markers == 0 ? context_of(handle) : nullptr;
   if (context == nullptr) return false;
   if (!driver.write_value || device_address(*context, &page_of(*context)) == 0) {
     note_loss(channel::lost_markers);
@@ -88,7 +91,8 @@ Context* context_of(CUstream handle) {
   stream->handle = handle;
   stream->context = context;
   stream->owner = handle == CU_STREAM_PER_THREAD ? thread_id() : 0;
-  stream->delayed = false;
+  stream->delayed = all_were_delayed.load();
+  stream->backlog = {};
   stream->launch_hash = 0;
   channel::Stream& visible = stream->shared_part();
   // Starting at the current launch number makes the launches of the slot's last stream count as
@@ -126,6 +130,36 @@ void mark_unless_busy(Stream& stream) {
   stream.mutex.unlock();
 }
 
+void mark_even_if_held(Stream& stream) {
+  if (!stream.marker_pending || !can_use(stream) || is_capturing(stream.handle)) return;
+  channel::Stream& visible = stream.shared_part();
+  visible.in_call.store(1, std::memory_order_relaxed);
+  write_marker(stream, channel::end_of(visible.launched), NamedBy::recorder);
+  visible.in_call.store(0, std::memory_order_relaxed);
+  clear_marker_pending(stream);
+}
+
+/// Whether waiting longer could still show the end of a launch, or its fault.
+bool is_worth_waiting_for(const Stream& stream) {
+  if (has_ended(stream)) return false;
+  if (!any_capture()) {
+    if (can_use(stream)) return true;
+    // The stream is destroyed or another thread's, but any stream of its context reports a fault.
+    const CUresult result =
+        in_context_of(stream, [] { return driver.query_stream(CU_STREAM_LEGACY); });
+    if (stops_context(result)) record_failure("", result);
+  }
+  return shared().context_failed == 0 &&
+         channel::progress(shared(), stream.slot) < stream.shared_part().marked;
+}
+
+void note_if_unfinished(const Stream& stream) {
+  if (!channel::is_busy(shared(), stream.slot)) return;
+  const Lock lock(unfinished_mutex);
+  shared().unfinished.append(
+      channel::front_of(shared(), stream.slot).first.value_or(channel::Launch{}));
+}
+
 }  // namespace
 
 std::span<Stream> all_streams() { return std::span(streams).first(slots_used); }
@@ -147,6 +181,7 @@ Stream* lock_stream(CUstream handle) {
 
 void write_marker(Stream& stream, std::uint64_t value, NamedBy named_by) {
   stream.shared_part().marked.store(value, std::memory_order_release);
+  ++stream.backlog.entries;
   Context& context = *stream.context;
   auto& marker = page_of(context).markers[stream.slot];
   const CUdeviceptr address = device_address(context, &marker);
@@ -157,7 +192,7 @@ void write_marker(Stream& stream, std::uint64_t value, NamedBy named_by) {
   };
   const bool is_current = named_by == NamedBy::program && is_default(stream.handle);
   const CUresult result = is_current ? write() : in_context_of(stream, write);
-  if (ok(result) || is_fault(result) || result == CUDA_ERROR_DEINITIALIZED) return;
+  if (ok(result) || stops_context(result) || result == CUDA_ERROR_DEINITIALIZED) return;
   // Without its marker, the launch would look stuck for ever.
   marker = static_cast<std::uint32_t>(value);
   note_loss(channel::lost_markers);
@@ -176,9 +211,7 @@ void clear_marker_pending(Stream& stream) {
 }
 
 [[gnu::noinline]] void mark(Stream& stream) {
-  if (!stream.marker_pending || !can_use(stream) || is_capturing(stream.handle)) return;
-  write_marker(stream, channel::end_of(stream.shared_part().launched), NamedBy::recorder);
-  clear_marker_pending(stream);
+  if (!is_held(stream)) mark_even_if_held(stream);
 }
 
 [[gnu::noinline]] bool has_ended(const Stream& stream) {
@@ -186,7 +219,7 @@ void clear_marker_pending(Stream& stream) {
   // Asking about a stream that is being captured would end the capture.
   if (!can_use(stream) || any_capture()) return false;
   const CUresult result = in_context_of(stream, [&] { return driver.query_stream(stream.handle); });
-  if (is_fault(result)) record_failure("", result);
+  if (stops_context(result)) record_failure("", result);
   return result != CUDA_ERROR_NOT_READY;
 }
 
@@ -209,13 +242,15 @@ void note_dependent_launch() { dependent_launches = true; }
 bool uses_dependent_launches() { return dependent_launches; }
 
 void drain(const Context* context) {
-  constexpr std::uint64_t timeout_ns = 250 * ns_per_ms;
+  constexpr std::uint64_t timeout_ns = 5000 * ns_per_ms;
+  // The runtime destroys its contexts after our exit handler, which has already waited.
+  const std::uint64_t deadline = waited_at_exit ? 0 : now_ns() + timeout_ns;
+  if (context == nullptr) waited_at_exit = true;
   mark_all_streams();
-  const std::uint64_t deadline = now_ns() + timeout_ns;
   for (Stream& stream : all_streams()) {
     if ((context != nullptr && stream.context != context) || !stream.mutex.try_lock()) continue;
-    while (!has_ended(stream) && now_ns() < deadline) pause_briefly();
-    if (!has_ended(stream) && context == nullptr) note_loss(channel::unfinished_at_exit);
+    mark_even_if_held(stream);
+    while (is_worth_waiting_for(stream) && now_ns() < deadline) pause_briefly();
     stream.mutex.unlock();
   }
   read_padding_checks();
@@ -226,63 +261,57 @@ void forget_streams(const Context& context) {
     if (stream.context != &context) continue;
     const Lock lock(stream.mutex);
     if (stream.context != &context) continue;
+    note_if_unfinished(stream);
     clear_marker_pending(stream);
     stream.key = 0;
     stream.shared_part().context = 0;
   }
 }
 
-bool any_capture() { return captures.load(std::memory_order_relaxed) > 0; }
-
-bool is_capturing(CUstream handle) {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return any_capture() &&
-         (!ok(driver.is_capturing(handle, &status)) || status != CU_STREAM_CAPTURE_STATUS_NONE);
+Stream* mark_before_other_work(CUstream handle, bool delays) {
+  const bool nothing_to_do = !delays && pending_markers == 0;
+  Stream* stream = nothing_to_do || is_capturing(handle) ? nullptr : lock_stream(handle);
+  if (stream == nullptr) return nullptr;
+  mark_other_streams(*stream);
+  mark(*stream);
+  if (delays) stream->delayed.store(true, std::memory_order_relaxed);
+  stream->mutex.unlock();
+  return stream;
 }
 
 CUresult queue_work(Call& call, CUstream stream, bool delays) {
-  CUstream handle = call.resolve(stream);
-  if ((delays || pending_markers != 0) && !is_capturing(handle)) {
-    if (Stream* known = lock_stream(handle)) {
-      mark_other_streams(*known);
-      mark(*known);
-      known->delayed = known->delayed || delays;
-      known->mutex.unlock();
-    }
-  }
-  return call();
+  const Stream* known = mark_before_other_work(call.resolve(stream), delays);
+  if (known == nullptr) return call();
+  auto& in_call = known->shared_part().in_call;
+  in_call.store(1, std::memory_order_relaxed);
+  const CUresult result = call();
+  in_call.store(0, std::memory_order_relaxed);
+  return result;
 }
 
 CUresult wait_for_device(Call& call) {
   mark_all_streams();
   const CUresult result = call();
+  // A held stream got no marker before the call, and the poll thread cannot mark every stream.
+  if (any_stream_was_held()) mark_all_streams();
   read_padding_checks();
   return result;
 }
 
-CUresult begin_capture(Call& call) {
-  const PollPause pause;
+CUresult delay_all_streams(Call& call) {
   mark_all_streams();
-  ++captures;
-  const CUresult result = call();
-  if (!ok(result)) --captures;
-  return result;
-}
-
-CUresult end_capture(Call& call, CUstream /*stream*/, CUgraph* /*graph*/) {
-  const CUresult result = call();
-  if (ok(result) || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
-      result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED)
-    --captures;
-  return result;
+  all_were_delayed = true;
+  for (Stream& stream : all_streams()) stream.delayed = true;
+  return call();
 }
 
 CUresult destroy_stream(Call& call, CUstream stream) {
+  forget_capture(stream);
   if (Stream* known = stream != nullptr && !is_default(stream) ? find(key_of(stream)) : nullptr) {
     const Lock lock(known->mutex);
     // An idle stream may have lost its slot in the meantime.
     if (known->key == key_of(stream)) {
-      mark(*known);
+      mark_even_if_held(*known);
       clear_marker_pending(*known);
       known->key = 0;
     }

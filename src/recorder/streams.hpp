@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recorder/backlog.hpp"
 #include "recorder/call.hpp"
 #include "recorder/devices.hpp"
 #include "recorder/mutex.hpp"
@@ -19,13 +20,14 @@ struct Stream {
   std::uintptr_t owner;  ///< for a per-thread stream, the only thread that can use it
   std::uint32_t slot;
   std::atomic<bool> marker_pending;
-  bool delayed;               ///< a copy or a wait has been queued since its last launch
+  std::atomic<bool> delayed;  ///< a copy or a wait has been queued since its last launch
   std::uint64_t launch_hash;  ///< of its last launch
   std::uint32_t repeats;      ///< how often that launch was repeated in a row
   struct Pace {
     std::uint64_t done, looked_ns, advanced_ns;
     bool quick;
   } pace;
+  Backlog backlog;
 
   [[nodiscard]] channel::Stream& shared_part() const { return shared().streams[slot]; }
 };
@@ -41,7 +43,7 @@ enum class NamedBy { program, recorder };
 void write_marker(Stream& stream, std::uint64_t value, NamedBy named_by);
 void set_marker_pending(Stream& stream);
 void clear_marker_pending(Stream& stream);
-/// Queues the pending marker, if there is one and this thread can use the stream.
+/// Queues the pending marker, unless the stream is held or this thread cannot use it.
 void mark(Stream& stream);
 /// Asks the driver whether the stream has ended, and records a fault if the driver reports one.
 bool has_ended(const Stream& stream);
@@ -54,19 +56,20 @@ void mark_all_streams();
 void note_dependent_launch();
 bool uses_dependent_launches();
 
-/// Waits briefly for a context's work to end or to fault. Null means all contexts.
+/// Waits up to 5 s for a context's work to end or to fault. Null means all contexts, at exit.
 void drain(const Context* context);
+/// Call this after the context is destroyed. It records the launches that were not seen to end.
 void forget_streams(const Context& context);
 
-bool is_capturing(CUstream handle);
-bool any_capture();
-
+/// Queues the markers that must precede other work on the stream. Returns its entry, unlocked, or
+/// null if there was nothing to do.
+Stream* mark_before_other_work(CUstream handle, bool delays = false);
 /// The hook for calls that queue other work. `delays` says that the work may take long.
 CUresult queue_work(Call& call, CUstream stream, bool delays);
 /// The hook for calls that wait for the device.
 CUresult wait_for_device(Call& call);
-CUresult begin_capture(Call& call);
-CUresult end_capture(Call& call, CUstream stream, CUgraph* graph);
+/// The hook for calls that queue work which the next launch on any stream may have to wait for.
+CUresult delay_all_streams(Call& call);
 CUresult destroy_stream(Call& call, CUstream stream);
 
 }  // namespace gpudoctor::recorder

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "channel/progress.hpp"
+#include "channel/layout.hpp"
+#include "channel/settings.hpp"
 #include "model/units.hpp"
 
 namespace gpudoctor::supervisor {
@@ -27,14 +28,6 @@ bool is_damaged(const channel::Channel& channel) {
   });
 }
 
-bool has_busy_stream(const channel::Channel& channel) {
-  const std::uint32_t slots = std::min(channel.stream_slots.load(), channel::max_streams);
-  for (std::uint32_t slot = 0; slot < slots; ++slot) {
-    if (channel::is_busy(channel, slot)) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::vector<std::string> gaps_in(const channel::Channel& channel) {
@@ -45,6 +38,9 @@ std::vector<std::string> gaps_in(const channel::Channel& channel) {
   gaps.add_if(lost(channel, channel::lost_markers),
               "The driver lacks or refused the recorder's progress markers, so it could not follow "
               "every kernel.");
+  gaps.add_if(lost(channel, channel::unseen_launches),
+              "The program launched kernels in a way that the recorder does not follow, such as "
+              "cuLaunchGrid.");
   gaps.add_if(lost(channel, channel::lost_streams),
               fmt::format("More than {} streams were busy at once; the rest were not followed.",
                           channel::max_streams));
@@ -71,20 +67,33 @@ std::vector<std::string> gaps_in(const channel::Channel& channel) {
 }
 
 std::string padding_caveat(std::uint64_t alignment) {
+  constexpr std::uint64_t suggested_alignment = 4;
   return fmt::format(
       "Where a buffer's size is no multiple of {0}, a read less than {0} bytes past its "
-      "end is not seen; `watch --guard --guard-align 4` sees more.",
-      alignment);
+      "end is not seen{1}.",
+      alignment,
+      alignment > suggested_alignment ? "; `watch --guard --guard-align 4` sees more" : "");
 }
 
 std::vector<std::string> caveats_of(const channel::Channel& channel, const Process& process,
-                                    bool ended) {
+                                    const channel::Settings& settings) {
   Sentences caveats;
-  // _exit, exec and signals give the recorder no last look.
-  const bool cut_short = ended && process.suspects.empty() && has_busy_stream(channel);
-  caveats.add_if(cut_short || lost(channel, channel::unfinished_at_exit),
+  caveats.add_if(!process.unfinished_launches.empty(),
                  "The program ended before its last kernels were seen to finish, so a fault in "
                  "them was not seen.");
+  if (process.blocked_on_queue_ms) {
+    caveats.push_back(
+        fmt::format("The program was blocked for {} on a full launch queue in which nothing "
+                    "finished. gpudoctor may be the cause, because its progress markers take room "
+                    "there; `watch --no-markers` runs without them.",
+                    format_ms(*process.blocked_on_queue_ms)));
+  }
+  caveats.add_if(settings.no_markers != 0 && process.launches != 0,
+                 "With --no-markers, gpudoctor cannot name a faulting kernel, time kernels, or "
+                 "wait for the last ones at exit.");
+  caveats.add_if(lost(channel, channel::graph_not_pinpointed),
+                 "--pinpoint could not run the kernels of some graphs one at a time. It cannot do "
+                 "so in a graph that allocates memory or can be launched from the device.");
   if (!process.guard) return caveats;
   const GuardCoverage& guard = *process.guard;
   caveats.add_if(
@@ -96,12 +105,16 @@ std::vector<std::string> caveats_of(const channel::Channel& channel, const Proce
                  fmt::format("Left unguarded, being managed, stream-ordered or mapped: {}.",
                              counted(guard.other_kinds, "buffer")));
   caveats.add_if(guard.with_padding > 0, padding_caveat(guard.alignment));
-  const bool pooled = std::ranges::any_of(process.memory.sites, [](const SiteUsage& usage) {
-    return !usage.is_context() && !usage.site.pool.empty();
-  });
-  caveats.add_if(pooled,
+  const auto uses_pool = [&](bool of_pytorch) {
+    return std::ranges::any_of(process.memory.sites, [&](const SiteUsage& usage) {
+      const std::string& pool = usage.site.pool;
+      return !usage.is_context() && !pool.empty() && (pool == "PyTorch") == of_pytorch;
+    });
+  };
+  caveats.add_if(uses_pool(true) && channel.pytorch_pool_off == 0,
                  "A framework's pool hides overruns inside its blocks; for PyTorch, "
                  "PYTORCH_NO_CUDA_MEMORY_CACHING=1 turns it off.");
+  caveats.add_if(uses_pool(false), "A framework's pool hides overruns inside its blocks.");
   return caveats;
 }
 

@@ -10,7 +10,8 @@
 
 namespace gpudoctor::channel {
 struct Channel;
-}
+struct Settings;
+}  // namespace gpudoctor::channel
 
 namespace gpudoctor::supervisor {
 
@@ -21,6 +22,6 @@ std::vector<std::string> gaps_in(const channel::Channel& channel);
 std::string padding_caveat(std::uint64_t alignment);
 
 std::vector<std::string> caveats_of(const channel::Channel& channel, const Process& process,
-                                    bool ended);
+                                    const channel::Settings& settings);
 
 }  // namespace gpudoctor::supervisor

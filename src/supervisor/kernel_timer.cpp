@@ -9,6 +9,9 @@ namespace {
 
 constexpr double slow_ms = 50;
 constexpr std::size_t most_kernels = 256;
+constexpr double long_blocked_ms = 500;
+/// A call that blocks with fewer launches queued waits for something else, such as a copy.
+constexpr std::uint32_t launches_in_a_full_queue = 128;
 
 }  // namespace
 
@@ -21,6 +24,7 @@ void KernelTimer::poll(const channel::Channel& channel, Clock::time_point now) {
     TimedStream& entry = streams_[slot];
     const std::uint64_t progress = channel::progress(channel, slot);
     const bool moved = std::exchange(entry.progress, progress) != progress;
+    time_blocked_call(channel, slot, moved, now);
     if (moved || !channel::is_busy(channel, slot)) {
       finish(entry);
       at_work += moved ? 1 : 0;
@@ -45,6 +49,19 @@ void KernelTimer::poll(const channel::Channel& channel, Clock::time_point now) {
     entry.reading.ms += ms;
     if (at_work == 1) entry.reading.alone_ms += ms;
   }
+}
+
+void KernelTimer::time_blocked_call(const channel::Channel& channel, std::uint32_t slot, bool moved,
+                                    Clock::time_point now) {
+  TimedStream& entry = streams_[slot];
+  const std::uint64_t launched = channel.streams[slot].launched;
+  if (std::exchange(entry.launched, launched) != launched || moved ||
+      channel.streams[slot].in_call == 0)
+    entry.last_active = now;
+  const double ms = std::chrono::duration<double, std::milli>(now - entry.last_active).count();
+  if (ms > longest_blocked_ms_.value_or(long_blocked_ms) &&
+      channel::front_of(channel, slot).queued >= launches_in_a_full_queue)
+    longest_blocked_ms_ = ms;
 }
 
 void KernelTimer::finish(TimedStream& entry) {

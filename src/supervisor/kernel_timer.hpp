@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "channel/layout.hpp"
@@ -25,18 +26,26 @@ class KernelTimer {
   [[nodiscard]] std::vector<Reading> readings() const;
   /// 0 when no launch is being timed.
   [[nodiscard]] double longest_unfinished_ms() const;
+  /// The longest time that a thread was blocked on a full queue that did not move, if that was
+  /// long.
+  [[nodiscard]] std::optional<double> longest_blocked_ms() const { return longest_blocked_ms_; }
 
  private:
   struct TimedStream {
     std::uint64_t progress = 0;
     Clock::time_point seen;
-    Reading reading;  ///< its launch's number is 0 while nothing is being timed
+    std::uint64_t launched = 0;
+    Clock::time_point last_active;  ///< when the stream last moved, grew, or had no call under way
+    Reading reading;                ///< its launch's number is 0 while nothing is being timed
   };
 
   void finish(TimedStream& entry);
+  void time_blocked_call(const channel::Channel& channel, std::uint32_t slot, bool moved,
+                         Clock::time_point now);
 
   std::vector<TimedStream> streams_;
   std::map<channel::Index, Reading> longest_;
+  std::optional<double> longest_blocked_ms_;
 };
 
 }  // namespace gpudoctor::supervisor

@@ -32,7 +32,7 @@ class RecordedProcess {
   [[nodiscard]] double stuck_ms() const;
 
  private:
-  [[nodiscard]] bool faulted() const { return channel_->suspects.size() != 0; }
+  [[nodiscard]] bool faulted() const { return channel_->context_failed != 0; }
 
   pid_t pid_;
   std::uint64_t image_;

@@ -59,6 +59,7 @@ channel::Settings settings_for(const RunOptions& run, std::uint64_t socket) {
       .socket = socket,
       .guard_alignment = run.guard_alignment,
       .pinpoint = run.pinpoint,
+      .no_markers = run.no_markers,
       .budget_bytes = run.budget ? std::max<std::uint64_t>(run.budget->bytes, 1) : 0,
       .simulated = run.budget && run.budget->simulated,
       .context_bytes = run.context_bytes,

@@ -31,6 +31,7 @@ struct RunOptions {
   std::uint64_t guard_alignment = 0;  ///< 0 turns guard pages off
   std::optional<std::uint64_t> padded_allocation;
   bool pinpoint = false;
+  bool no_markers = false;
   std::optional<Budget> budget;
   std::uint64_t context_bytes = 0;  ///< what each context counts in a simulated budget
   std::optional<Device> profile;    ///< launches past its limits are refused

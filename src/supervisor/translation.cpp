@@ -7,6 +7,7 @@
 #include <ranges>
 #include <set>
 
+#include "channel/progress.hpp"
 #include "model/catalogue.hpp"
 #include "model/error_codes.hpp"
 #include "model/text.hpp"
@@ -45,8 +46,10 @@ class Translator {
 
   Launch launch(const channel::Launch& raw, bool named = true) {
     const bool in_graph = (raw.flags & channel::Launch::in_graph) != 0;
+    const bool unknown_nodes = (raw.flags & channel::Launch::unknown_nodes) != 0;
     const channel::Kernel* kernel = channel_.kernels.find(raw.kernel);
     Launch found{.kernel = kernel != nullptr ? demangle(name(kernel->name))
+                           : unknown_nodes   ? "(unknown graph node)"
                            : in_graph        ? "(graph)"
                                              : "(unnamed)",
                  .grid = widen(raw.geometry.grid),
@@ -54,7 +57,10 @@ class Translator {
                  .dynamic_shared_bytes = raw.geometry.shared_bytes,
                  .device = ordinal(raw.device),
                  .in_graph = in_graph,
-                 .has_null_argument = raw.pointers.has_null != 0};
+                 .has_null_argument = raw.pointers.has_null != 0,
+                 .launches_children = kernel != nullptr && kernel->launches_children != 0,
+                 .device_launched = (raw.flags & channel::Launch::device_launched) != 0,
+                 .unknown_nodes = unknown_nodes};
     found.site = site(raw.stack, named, found.kernel);
     found.site.approximate = (raw.flags & channel::Launch::approximate_stack) != 0;
     return found;
@@ -65,8 +71,8 @@ class Translator {
     for (const channel::Buffer& buffer : raw.buffers) {
       if (buffer.number == 0) break;
       found.buffers.push_back({buffer.position, buffer.number, buffer.address, buffer.bytes,
-                               buffer.guarded != 0, buffer.freed != 0, site(buffer.stack, true),
-                               site(buffer.freed_stack, true)});
+                               buffer.guarded != 0, buffer.freed != 0, buffer.ends_live_buffer != 0,
+                               site(buffer.stack, true), site(buffer.freed_stack, true)});
     }
     return found;
   }
@@ -109,10 +115,26 @@ class Translator {
     const bool collective =
         kernel.find("nccl") != std::string::npos || kernel.find("nvshmem") != std::string::npos;
     // The driver takes its time to report a fault.
-    const bool faulted = !reading.finished && channel_.suspects.size() != 0;
-    return {slow, reading.ms, reading.finished,
-            collective || faulted || reading.shared || reading.launch.kernel == 0 ||
-                reading.alone_ms < nearly_all * reading.ms};
+    const bool faulted = !reading.finished && channel_.context_failed != 0;
+    const bool includes_other_work = reading.shared || reading.launch.kernel == 0 ||
+                                     slow.launches_children ||
+                                     (reading.launch.flags & channel::Launch::inexact_time) != 0;
+    return {
+        slow, reading.ms, reading.finished,
+        collective || faulted || includes_other_work || reading.alone_ms < nearly_all * reading.ms};
+  }
+
+  std::vector<Launch> unfinished_launches(bool process_ended) {
+    std::vector<Launch> all;
+    if (channel_.context_failed != 0) return all;
+    for (const channel::Launch& raw : channel_.unfinished.all()) all.push_back(launch(raw, false));
+    const std::uint32_t slots = std::min(channel_.stream_slots.load(), channel::max_streams);
+    for (std::uint32_t slot = 0; process_ended && slot < slots; ++slot) {
+      if (all.size() < channel_.unfinished.capacity && channel::is_busy(channel_, slot))
+        all.push_back(
+            launch(channel::front_of(channel_, slot).first.value_or(channel::Launch{}), false));
+    }
+    return all;
   }
 
   std::vector<KernelTotal> kernels() {
@@ -212,8 +234,8 @@ class Translator {
   }
 
   std::vector<SiteUsage> sites(channel::Holding channel::Usage::* when, bool name_largest) {
-    constexpr std::array kinds{"context", "plain",          "pitched",
-                               "managed", "stream-ordered", "mapped"};
+    constexpr std::array kinds{"context",        "plain",  "pitched", "managed",
+                               "stream-ordered", "mapped", "array",   "graph"};
     const auto table = channel_.usage.all();
     std::vector<channel::Usage> largest(table.begin(), table.end());
     std::ranges::stable_sort(largest, std::greater{},
@@ -274,8 +296,16 @@ Process translate(const RecordedProcess& recorded, const channel::Settings& sett
     process.suspects.push_back(translator.incident(suspect));
   for (const auto& stale : channel.stale.all())
     process.stale_launches.push_back(translator.incident(stale));
-  for (const auto& reading : recorded.kernel_timer().readings())
-    process.slow_launches.push_back(translator.slow_launch(reading));
+  // After an error that no kernel caused, a launch is unfinished because its context stopped.
+  const bool stopped = channel.context_failed != 0 && channel.suspects.size() == 0;
+  for (const auto& reading : recorded.kernel_timer().readings()) {
+    if (reading.finished || !stopped)
+      process.slow_launches.push_back(translator.slow_launch(reading));
+  }
+  process.unfinished_launches = translator.unfinished_launches(recorded.ended());
+  process.blocked_on_queue_ms = recorded.kernel_timer().longest_blocked_ms();
+  process.uses_mps = std::ranges::any_of(
+      channel.devices.all(), [](const channel::Device& device) { return device.mps != 0; });
   for (const auto& overrun : channel.overruns.all()) {
     const Launch launch = translator.incident(overrun);
     if (!launch.buffers.empty())
@@ -285,7 +315,7 @@ Process translate(const RecordedProcess& recorded, const channel::Settings& sett
     const auto& [guarded, over_budget, other_kinds, with_padding] = channel.guard;
     process.guard = {guarded, over_budget, other_kinds, with_padding, settings.guard_alignment};
   }
-  process.caveats = caveats_of(channel, process, recorded.ended());
+  process.caveats = caveats_of(channel, process, settings);
   return process;
 }
 

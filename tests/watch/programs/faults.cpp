@@ -43,7 +43,7 @@ void assertion(int holds) {
 
 void fault_with(CUresult code) {
   start();
-  among_innocents("_Z6faultyi", code);
+  among_innocents(faulty, code);
 }
 
 void after_many_launches() {
@@ -168,13 +168,13 @@ void beside_an_idle_stream() {
 
 void beside_a_waiting_stream() {
   start();
-  auto* faulty = new_stream();
+  auto* failing = new_stream();
   auto* waiting = new_stream();
   CUevent done = nullptr;
   check(cuEventCreate(&done, 0));
-  const Gate gate(faulty);
-  check(launch(kernel(blur), faulty, wild_address, 1));
-  check(cuEventRecord(done, faulty));
+  const Gate gate(failing);
+  check(launch(kernel(blur), failing, wild_address, 1));
+  check(cuEventRecord(done, failing));
   check(cuStreamWaitEvent(waiting, done, 0));
   launch_innocents(5, waiting);
   gate.open();
@@ -192,6 +192,7 @@ void before_a_blocking_stream() {
   finish();
 }
 
+/// The launches are few enough to get a marker each while the gate holds the stream.
 void threads_sharing_a_stream() {
   auto* context = start();
   auto* stream = new_stream();
@@ -200,9 +201,9 @@ void threads_sharing_a_stream() {
   for (auto& thread : threads) {
     thread = std::thread([=, faults = &thread == &threads[2]] {
       check(cuCtxSetCurrent(context));
-      launch_innocents(50, stream);
+      launch_innocents(7, stream);
       if (faults) launch(kernel(blur), stream, wild_address, 1);
-      launch_innocents(50, stream);
+      launch_innocents(7, stream);
     });
   }
   for (auto& thread : threads) thread.join();
@@ -248,6 +249,43 @@ void in_a_built_graph() {
     check(cuGraphAddKernelNode(&last, graph, &previous, previous != nullptr ? 1 : 0, &node));
   }
   run_graph(graph, new_stream());
+}
+
+void with_device_runtime(const char* name) {
+  start();
+  launch(kernel(name, ".version 8.0, device runtime"), nullptr, CUDA_ERROR_ILLEGAL_ADDRESS);
+  finish();
+}
+
+void after_an_old_launch() {
+  start();
+  check(call_by_name("cuLaunchGrid", kernel(innocent), 1, 1));
+  launch(kernel(blur), nullptr, wild_address, 1);
+  finish();
+}
+
+/// The context dies, and the program does not notice for a while.
+void stopped_by(int code) {
+  start();
+  const Gate gate;
+  check(launch(kernel(faulty), nullptr, code));
+  launch_innocents(2);
+  gate.open();
+  std::this_thread::sleep_for(std::chrono::milliseconds(1800));
+  finish();
+}
+
+CUstream late_fault() {
+  start();
+  auto* stream = new_stream();
+  check(launch(kernel(sleeper), stream, 1000));
+  check(launch(kernel(blur), stream, wild_address, 1));
+  return stream;
+}
+
+void late_fault_before_a_reset() {
+  late_fault();
+  check(cuDevicePrimaryCtxReset(0));
 }
 
 void in_child(void (*work)()) {
@@ -302,6 +340,17 @@ Cases fault_cases() {
           {"busy-context", beside_a_busy_context},
           {"captured-graph", in_a_captured_graph},
           {"built-graph", in_a_built_graph},
+          {"child-kernel", [] { with_device_runtime("_Z6parenti"); }},
+          {"beside-a-parent", [] { with_device_runtime(faulty); }},
+          {"old-launch", after_an_old_launch},
+          {"stopped-by-214", [] { stopped_by(214); }},
+          {"stopped-by-220", [] { stopped_by(220); }},
+          {"stopped-by-226", [] { stopped_by(226); }},
+          {"stopped-by-810", [] { stopped_by(810); }},
+          {"stopped-by-911", [] { stopped_by(911); }},
+          {"late-fault", [] { late_fault(); }},
+          {"late-fault-destroyed-stream", [] { check(cuStreamDestroy(late_fault())); }},
+          {"late-fault-then-reset", late_fault_before_a_reset},
           {"child-fault", [] { in_child(illegal_address); }},
           {"fork-and-allocate", [] { fork_after_init(allocate_in_vain); }},
           {"fork-and-idle", [] { fork_after_init([] {}); }},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cuda.h>
+#include <dlfcn.h>
 
 #include <array>
 #include <atomic>
@@ -18,9 +19,11 @@ namespace watch_programs {
 using Cases = std::map<std::string, void (*)()>;
 
 Cases fault_cases();
+Cases graph_cases();
 Cases launch_cases();
 Cases memory_cases();
 Cases process_cases();
+Cases stream_cases();
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr CUdeviceptr wild_address = 0x10000;
@@ -29,6 +32,7 @@ constexpr const char* innocent = "_Z8innocentv";
 constexpr const char* blur = "_Z4blurPfi";
 constexpr const char* reader = "_Z8read_allPKfi";
 constexpr const char* sleeper = "_Z9sleep_fori";
+constexpr const char* faulty = "_Z6faultyi";
 constexpr const char* waiter = "_Z8wait_forPi";
 
 inline void require(bool condition, std::source_location at = std::source_location::current()) {
@@ -66,10 +70,18 @@ inline CUresult create_context(CUcontext* context) {
 
 inline void finish() { check(cuCtxSynchronize()); }
 
-inline CUfunction kernel(const char* name) {
+/// Calls a function that the header at hand may not declare.
+template <class... Arguments>
+CUresult call_by_name(const char* symbol, Arguments... arguments) {
+  void* function = dlsym(RTLD_DEFAULT, symbol);
+  require(function != nullptr);
+  return reinterpret_cast<CUresult (*)(Arguments...)>(function)(arguments...);
+}
+
+inline CUfunction kernel(const char* name, const char* image = ".version 8.0") {
   CUmodule module = nullptr;
   CUfunction function = nullptr;
-  check(cuModuleLoadData(&module, ".version 8.0"));
+  check(cuModuleLoadData(&module, image));
   check(cuModuleGetFunction(&function, module, name));
   return function;
 }
