@@ -6,7 +6,7 @@
 
 #include "diagnosis/scope.hpp"
 
-// How long kernels ran, from breadcrumbs and from the program's own timings.
+// How long kernels ran, from progress markers and from the program's own timings.
 
 namespace gpudoctor::diagnosis {
 

@@ -83,6 +83,31 @@ std::vector<Fact> name_kernel(const ProcessScope& scope, const Fault& fault, Fin
   return list_suspects(scope, suspects, finding);
 }
 
+/// Says what else could have caused the fault, unseen by the recorder.
+std::vector<Fact> unseen_work(const ProcessScope& scope, const Fault& fault) {
+  const auto suspects = suspects_of(scope, fault);
+  const std::string printed = printed_error(fault).kernel;
+  // An assertion or a sanitizer in this process has named the kernel itself.
+  if (suspects.size() == 1 && !printed.empty() &&
+      bare_name(printed) == bare_name(suspects.front()->kernel))
+    return {};
+  std::vector<Fact> reasons;
+  const auto add_if = [&](bool applies, const char* reason) {
+    if (applies) reasons.emplace_back(Remark{"unseen", reason});
+  };
+  add_if(std::ranges::any_of(suspects, &Launch::unknown_nodes),
+         "the graph has nodes that gpudoctor could not read, and the fault may be in one of them");
+  add_if(std::ranges::any_of(suspects, &Launch::launches_children),
+         "the kernel can launch child kernels, and the fault may be in a child");
+  add_if(std::ranges::any_of(suspects, &Launch::device_launched),
+         "a kernel may have launched a child graph from the device, so that graph's kernels are "
+         "suspects too");
+  add_if(
+      scope.process.uses_mps && printed.empty(),
+      "under MPS a fault reaches every client of the GPU, so another process may have caused it");
+  return reasons;
+}
+
 /// Claims the event, and those that are about the same kernel or Xid. Returns the lines to quote.
 std::vector<Fact> claim_event(ProcessScope& scope, const Event& event) {
   constexpr std::size_t most_quoted = 3;
@@ -133,6 +158,10 @@ const Failure* first_fault(const ProcessScope& scope, std::initializer_list<int>
 
 Candidate& report_fault(ProcessScope& scope, const Fault& fault, Finding finding) {
   std::vector<Fact> facts = name_kernel(scope, fault, finding);
+  for (Fact& reason : unseen_work(scope, fault)) {
+    finding.confidence = std::min(finding.confidence, Confidence::likely);
+    facts.push_back(std::move(reason));
+  }
   Moment time = end_of_run;
   if (fault.event != nullptr) {
     std::ranges::move(claim_event(scope, *fault.event), std::back_inserter(facts));

@@ -42,6 +42,12 @@ void add_process(Outcome& outcome, const Process& process) {
   for (const std::string& caveat : process.caveats) add_caveat(outcome, caveat);
   if (!process.recorded) return;
   add_to(outcome.launches, process.launches);
+  if (!outcome.unfinished && !process.unfinished_launches.empty()) {
+    const auto running = std::ranges::find(process.slow_launches, false, &SlowLaunch::finished);
+    const bool was_running = running != process.slow_launches.end();
+    outcome.unfinished = {
+        (was_running ? running->launch : process.unfinished_launches.front()).kernel, was_running};
+  }
   MemoryFigures& memory = outcome.memory;
   if (!memory.free_before_bytes)
     memory.free_before_bytes = process.memory.free_at_first_context_bytes;

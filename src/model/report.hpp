@@ -46,6 +46,12 @@ struct MemorySample {
 };
 
 /// The results of one run, or of all runs of a sweep.
+/// A launch that was not seen to finish before its program ended.
+struct UnfinishedKernel {
+  std::string kernel;
+  bool was_running = false;  ///< otherwise it may have finished unseen
+};
+
 struct Outcome {
   std::vector<Finding> findings;
   std::vector<CallError> errors;
@@ -59,6 +65,7 @@ struct Outcome {
   std::vector<Figure> figures;       ///< of the last run
   std::vector<std::string> caveats;  ///< what was not seen, or not checked
   std::string not_examined;
+  std::optional<UnfinishedKernel> unfinished;
   // These two are of the process that the first finding is about, or else of the first process.
   std::vector<MemorySample> free_memory;
   std::vector<RecentLaunch> last_launches;

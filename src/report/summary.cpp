@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/describe.hpp"
 #include "model/units.hpp"
 #include "report/phrases.hpp"
 #include "report/verdict.hpp"
@@ -27,6 +28,11 @@ std::string tally(std::span<const Finding> findings) {
 std::string all_clear(const Report& report) {
   if (report.source == Source::log) return "No GPU failure found in this log.";
   if (report.subject == Report::Subject::machine) return "This machine runs CUDA.";
+  if (const auto& unfinished = report.outcome.unfinished) {
+    return fmt::format(
+        "{} {} when the program ended.", short_name(unfinished->kernel),
+        unfinished->was_running ? "was still running" : "had not been seen to finish");
+  }
   const auto& launches = report.outcome.launches;
   return launches ? fmt::format("No GPU failure seen in {}.", counted(*launches, "launch"))
                   : "No GPU failure found.";

@@ -26,7 +26,7 @@ void report_driver_hang(ProcessScope& scope) {
 
 void check_process(ProcessScope& scope) {
   report_driver_hang(scope);
-  // After a fault, the kernel's breadcrumb never comes.
+  // After a fault, the kernel's progress marker never comes.
   if (std::ranges::any_of(scope.process.failures, is_sticky)) return;
   const bool deadline = scope.run.exit && scope.run.exit->deadline_passed;
   const bool cut_short = scope.run.exit && !scope.run.succeeded();
@@ -48,6 +48,13 @@ void check_process(ProcessScope& scope) {
     if (slow.may_include_waiting)
       finding.facts.emplace_back(
           Remark{"unsettled", "it may be waiting for another stream or for a peer"});
+    if (scope.process.blocked_on_queue_ms) {
+      finding.confidence = Confidence::likely;
+      finding.facts.emplace_back(
+          Remark{"blocked",
+                 "the host waited on a full launch queue; if the kernel waits for the host, "
+                 "gpudoctor may be the cause, so try `watch --no-markers`"});
+    }
     scope.report(std::move(finding), {Clock::end, 0});
   }
   if (deadline && !scope.has_reported(hang)) {

@@ -11,15 +11,26 @@
 namespace gpudoctor::diagnosis {
 namespace {
 
+/// Prefers an argument that cannot be an end pointer.
 const BufferArgument* freed_argument(const Launch& launch) {
-  const auto found = std::ranges::find_if(launch.buffers, &BufferArgument::freed);
-  return found == launch.buffers.end() ? nullptr : &*found;
+  const BufferArgument* found = nullptr;
+  for (const BufferArgument& buffer : launch.buffers) {
+    if (buffer.freed && (found == nullptr || found->ends_live_buffer)) found = &buffer;
+  }
+  return found;
 }
 
 Finding with_history(const ProcessScope& scope, const BufferArgument& buffer, Finding finding) {
   finding.facts.emplace_back(fact_of(buffer, scope.run.observations));
   finding.facts.emplace_back(
       Remark{"freed", fmt::format("at {}, before the launch", describe(buffer.freed_at.frame()))});
+  if (buffer.ends_live_buffer) {
+    // Alone, such an argument is only a weak sign. With a fault it is a strong one.
+    finding.confidence =
+        finding.severity == Severity::error ? Confidence::likely : Confidence::possible;
+    finding.facts.emplace_back(Remark{
+        "unsettled", "a live buffer ends at that address, so the argument may be its end pointer"});
+  }
   add_related(finding, location_of(Role::allocation, buffer.allocated_at));
   add_related(finding, location_of(Role::free, buffer.freed_at));
   return finding;
