@@ -52,6 +52,12 @@ Words watch_command(const Words& options, const Words& command);
 Watched watch(const Words& options, const Words& command, const Environment& settings = {},
               const std::string& input = "");
 
+/// Watches one case of the program `linked`.
+inline Watched watch_linked(const std::string& name, const Words& options = {},
+                            const Environment& settings = {}) {
+  return watch(options, {program("linked"), name}, settings);
+}
+
 /// Polls for up to a minute.
 bool eventually(const std::function<bool()>& condition);
 

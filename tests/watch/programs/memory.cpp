@@ -1,5 +1,7 @@
 #include "program.hpp"
 
+extern "C" CUdeviceptr allocate_from_pool(std::size_t bytes);
+
 namespace watch_programs {
 namespace {
 
@@ -32,6 +34,30 @@ CUdeviceptr physical(std::size_t bytes) {
   CUmemGenericAllocationHandle handle = 0;
   check(cuMemCreate(&handle, bytes, &properties, 0));
   return handle;
+}
+
+CUarray flat_array(std::size_t bytes) {
+  const CUDA_ARRAY_DESCRIPTOR shape{16384, bytes / 65536, CU_AD_FORMAT_FLOAT, 1};
+  CUarray array = nullptr;
+  check(cuArrayCreate(&array, &shape));
+  return array;
+}
+
+void leak_arrays() {
+  start();
+  for (int step = 0; step < 200; ++step) flat_array(gibibyte);
+}
+
+void leak_mipmaps() {
+  start();
+  const CUDA_ARRAY3D_DESCRIPTOR shape{1024, 1024, 256, CU_AD_FORMAT_FLOAT, 1};
+  CUmipmappedArray array = nullptr;
+  for (int step = 0; step < 200; ++step) check(cuMipmappedArrayCreate(&array, &shape, 3));
+}
+
+void create_and_destroy_arrays() {
+  start();
+  for (int step = 0; step < 200; ++step) check(cuArrayDestroy(flat_array(gibibyte)));
 }
 
 std::size_t free_bytes() {
@@ -118,6 +144,34 @@ void stale_pointer_to_reused_memory() {
   finish();
 }
 
+enum class Use { range, range_then_stale, range_then_fault, end_alone };
+
+/// The double puts the second buffer right behind the first, as the driver does.
+void use_end_pointer(Use use) {
+  start();
+  constexpr std::size_t bytes = 4 * mebibyte;
+  const auto begin = allocate(bytes);
+  const auto end = allocate(bytes);
+  require(end == begin + bytes);
+  check(cuMemFree(end));
+  auto* range = kernel("_Z5rangePfS_i");
+  if (use != Use::end_alone) {
+    for (int round = 0; round < 20; ++round)
+      launch(range, nullptr, begin + 512, end, use == Use::range_then_fault ? 700 : 0);
+  }
+  if (use == Use::range_then_stale) launch(kernel(reader), nullptr, end, 0);
+  if (use == Use::end_alone) launch(kernel(blur), nullptr, end, 1);
+  finish();
+}
+
+void rdma_capable() {
+  start();
+  int capable = 0;
+  check(cuPointerGetAttribute(&capable, CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE,
+                              allocate(4096)));
+  require(capable == 1);
+}
+
 void free_in_stream_order() {
   start();
   const Gate gate;
@@ -196,6 +250,25 @@ Cases memory_cases() {
           {"leak-pitched", [] { leak(pitched); }},
           {"leak-stream-ordered", [] { leak(stream_ordered); }},
           {"leak-mapped", [] { leak(physical); }},
+          {"leak-arrays", leak_arrays},
+          {"leak-mipmaps", leak_mipmaps},
+          {"arrays-destroyed", create_and_destroy_arrays},
+          {"five-gib-array",
+           [] {
+             start();
+             flat_array(5 * gibibyte);
+           }},
+          {"end-pointer", [] { use_end_pointer(Use::range); }},
+          {"end-pointer-then-stale", [] { use_end_pointer(Use::range_then_stale); }},
+          {"end-pointer-and-fault", [] { use_end_pointer(Use::range_then_fault); }},
+          {"freed-behind-a-live-buffer", [] { use_end_pointer(Use::end_alone); }},
+          {"pytorch-pool",
+           [] {
+             start();
+             require(allocate_from_pool(4096) != 0);
+           }},
+          {"odd-bytes", [] { request(1001); }},
+          {"rdma-capable", rdma_capable},
           {"allocate-and-free", allocate_and_free},
           {"contexts-leaked", [] { make_contexts(20, false); }},
           {"contexts-destroyed", [] { make_contexts(20, true); }},
