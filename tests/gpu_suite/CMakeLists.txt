@@ -9,8 +9,8 @@ set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90)
 add_compile_options(-g)
 link_libraries(gpudoctor_warnings Threads::Threads)
 
-set(runtime_sources native/faults.cu native/healthy.cu native/kernels.cu native/launches.cu
-                    native/memory.cu native/runtime_main.cu)
+set(runtime_sources native/faults.cu native/graphs.cu native/healthy.cu native/kernels.cu
+                    native/launches.cu native/memory.cu native/queues.cu native/runtime_main.cu)
 add_library(suite_runtime OBJECT ${runtime_sources})
 add_executable(runtime_static $<TARGET_OBJECTS:suite_runtime>)
 add_executable(runtime_shared $<TARGET_OBJECTS:suite_runtime>)
@@ -19,6 +19,10 @@ set_target_properties(runtime_shared PROPERTIES CUDA_RUNTIME_LIBRARY Shared
 add_executable(runtime_per_thread ${runtime_sources})
 target_compile_options(runtime_per_thread PRIVATE --default-stream=per-thread)
 
+add_executable(device_launches native/device_launches.cu)
+set_target_properties(device_launches PROPERTIES CUDA_SEPARABLE_COMPILATION ON
+                                                 CUDA_ARCHITECTURES 90)
+
 add_executable(turing_only native/turing_only.cu)
 set_target_properties(turing_only PROPERTIES CUDA_ARCHITECTURES 75-real)
 
@@ -26,7 +30,7 @@ add_executable(driver_api native/driver_api.cpp)
 target_link_libraries(driver_api PRIVATE gpudoctor_libcuda)
 
 add_custom_target(gpu_suite DEPENDS runtime_static runtime_shared runtime_per_thread turing_only
-                                    driver_api)
+                                    device_launches driver_api)
 
 find_file(GPUDOCTOR_DRIVER_STUB stubs/libcuda.so HINTS ${CUDAToolkit_LIBRARY_DIR}
           ${CUDAToolkit_TARGET_DIR}/lib NO_DEFAULT_PATH)

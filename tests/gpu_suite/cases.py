@@ -12,6 +12,8 @@ class Case:
     options: str = ""
     says: tuple[str, ...] = ()  # in the finding's text, without thousands separators
     severity: str = "error"
+    confidence: str = ""  # any, if it is empty
+    prints: str = ""  # anywhere in the report on the terminal
     may_be_unsettled: bool = False  # the kernel may be one of several suspects
     repeated: bool = False  # --repeat applies
     alone: bool = False  # depends on timing or on free memory
@@ -26,7 +28,8 @@ class Case:
 
 FRAMEWORKS = ("jax", "torch", "triton", "cupy")
 STATIC, SHARED, PER_THREAD = "runtime_static", "runtime_shared", "runtime_per_thread"
-DRIVER = "driver_api"
+DRIVER, NESTED = "driver_api", "device_launches"
+SURE = "confirmed"
 ILLEGAL = "illegal-address"
 BUDGET = "--free-memory 2GiB"
 JAX_ON_DEMAND = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
@@ -36,7 +39,7 @@ KERNEL_FAULTS = [
     Case(STATIC, "misaligned-address", "misaligned-address", "scatter", repeated=True),
     Case(STATIC, "assert", "device-assert", "lookup", says=("index < size",), repeated=True),
     Case(STATIC, "trap", "launch-failure", "give_up", repeated=True),
-    Case(SHARED, "illegal-address", ILLEGAL, "scatter"),
+    Case(SHARED, "illegal-address", ILLEGAL, "scatter", confidence=SURE),
     Case(PER_THREAD, "illegal-address", ILLEGAL, "scatter"),
     Case(STATIC, "second-launch", ILLEGAL, "scatter"),
     Case(STATIC, "concurrent-streams", ILLEGAL, "scatter", may_be_unsettled=True),
@@ -53,8 +56,37 @@ KERNEL_FAULTS = [
     Case(DRIVER, "past-a-mapping", ILLEGAL, "store_seven"),
     Case(DRIVER, "second-context-fault", ILLEGAL, "store_seven"),
     Case("torch", "bad_label", "device-assert", "nll_loss_forward", says=("n_classes",)),
-    Case("triton", "wild_store", ILLEGAL, "store_ones"),
+    Case("triton", "wild_store", ILLEGAL, "store_ones", confidence=SURE),
     Case("cupy", "wild_store", ILLEGAL, "poke"),
+]
+
+GRAPHS = [
+    Case(STATIC, "changed-node", ILLEGAL, "scatter", says=("77 blocks",), confidence=SURE),
+    Case(STATIC, "changed-node", ILLEGAL, "scatter", "--pinpoint", confidence=SURE),
+    Case(STATIC, "changed-child", ILLEGAL, "scatter", confidence=SURE),
+    Case(STATIC, "disabled-node", ILLEGAL, "scatter", confidence=SURE),
+    Case(STATIC, "conditional-fault", ILLEGAL, "scatter", may_be_unsettled=True),
+    Case(STATIC, "conditional-fault", ILLEGAL, "scatter", "--pinpoint", confidence=SURE),
+    Case(STATIC, "device-graph", options="--pinpoint", prints="--pinpoint could not"),
+    Case(STATIC, "device-graph-fault", ILLEGAL, "scatter", may_be_unsettled=True),
+    Case(NESTED, "child-kernel-fault", ILLEGAL, "parent", says=("child",), confidence="likely"),
+    Case(NESTED, "ordinary-fault", ILLEGAL, "store", confidence=SURE),
+    Case(NESTED, "healthy"),
+]
+
+QUEUES = [
+    *(Case(program, "held-stream", alone=True) for program in (STATIC, PER_THREAD)),
+    Case(STATIC, "held-behind-work", alone=True),
+    Case(STATIC, "full-queue", prints="--no-markers", alone=True),
+    Case(STATIC, "nearly-full-queue", options="--no-markers", alone=True),
+    Case(STATIC, "moving-queue-fault", ILLEGAL, "scatter", confidence=SURE, alone=True),
+    Case(STATIC, "held-queue-fault", ILLEGAL, "scatter", may_be_unsettled=True),
+    Case(STATIC, "late-fault", ILLEGAL, "scatter", confidence=SURE),
+    Case(STATIC, "exit-during-kernel", prints="was still running", alone=True),
+    *(
+        Case(DRIVER, work, options="--hang-after 100ms", alone=True)
+        for work in ("host-function", "context-wait", "array-copies")
+    ),
 ]
 
 BOUNDS = [
@@ -91,6 +123,9 @@ MEMORY = [
     Case(STATIC, "leak-plain", "memory-leak", options=BUDGET, says=("memory.cu",), alone=True),
     Case(STATIC, "leak-pitched", "memory-leak", options=BUDGET, alone=True),
     Case(STATIC, "leak-stream-ordered", "memory-leak", options=BUDGET, alone=True),
+    Case(STATIC, "leak-arrays", "memory-leak", options=BUDGET, says=("memory.cu",), alone=True),
+    Case(STATIC, "leak-mipmaps", "memory-leak", options=BUDGET, alone=True),
+    Case(STATIC, "graph-memory", "out-of-memory", options=BUDGET, says=("1 graph",), alone=True),
     Case(DRIVER, "leak-mapped", "memory-leak", options=BUDGET, alone=True),
     Case(DRIVER, "endless-contexts", "context-leak", options=BUDGET, alone=True),
     Case(DRIVER, "five-contexts", "context-leak", severity="warning"),
@@ -116,6 +151,8 @@ HEALTHY = [
     Case(STATIC, "every-kind"),
     Case(STATIC, "every-kind", options="--guard"),
     Case(STATIC, "write-last-odd", options="--guard"),
+    Case(STATIC, "end-pointer"),
+    Case(DRIVER, "rdma-capable", options="--guard"),
     Case(STATIC, "reset"),
     Case(STATIC, "reset", options="--guard"),
     Case(STATIC, "exit-without-waiting"),
@@ -133,4 +170,4 @@ HEALTHY = [
     Case("jax", "healthy", environment=JAX_ON_DEMAND),
 ]
 
-CASES = KERNEL_FAULTS + BOUNDS + REFUSALS + MEMORY + TIME + HEALTHY
+CASES = KERNEL_FAULTS + GRAPHS + QUEUES + BOUNDS + REFUSALS + MEMORY + TIME + HEALTHY

@@ -49,6 +49,8 @@ def finding_problems(case: Case, finding: Json, output: str) -> Iterator[str]:
         return
     if case.severity and finding["severity"] != case.severity:
         yield f"severity is {finding['severity']}, not {case.severity}"
+    if case.confidence and finding["confidence"] != case.confidence:
+        yield f"confidence is {finding['confidence']}, not {case.confidence}"
     yield from blame_problems(case, finding)
     text = re.sub(r"(?<=\d),(?=\d{3})", "", json.dumps(finding))
     yield from (f"does not say {words!r}" for words in case.says if words not in text)
@@ -133,6 +135,8 @@ class Runner:
         except (OSError, ValueError) as error:
             return Result("FAIL", f"exit status {status} and no report: {error}")
         found = list(problems(case, report, status, output))
+        if case.prints not in Path(f"{stem}.err").read_text(errors="replace"):
+            found.append(f"does not print {case.prints!r}")
         if not case.cause and report.get("program_exit") != {"code": 0}:
             plain = self.execute(case, self.command(case), f"{stem}.unwatched")
             found.append(f"unwatched, its status is {plain}")

@@ -1,5 +1,6 @@
 #include <cuda.h>
 
+#include <chrono>
 #include <thread>
 
 #include "program.hpp"
@@ -137,6 +138,58 @@ void thread_without_context() {
   check(result);
 }
 
+void between_two_kernels(void (*slow_work)(CUcontext, CUstream)) {
+  auto* context = new_context();
+  auto* bystander = load("bystander");
+  CUstream stream = nullptr;
+  check(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+  check(cuLaunchKernel(bystander, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr));
+  slow_work(context, stream);
+  check(cuLaunchKernel(bystander, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr));
+  check(cuCtxSynchronize());
+}
+
+void host_function(CUcontext /*context*/, CUstream stream) {
+  const auto nap = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(500)); };
+  check(cuLaunchHostFunc(stream, nap, nullptr));
+}
+
+void context_wait([[maybe_unused]] CUcontext context, CUstream /*stream*/) {
+  skip_unless(CUDA_VERSION >= 12050, "CUDA 12.5");
+#if CUDA_VERSION >= 12050
+  CUstream other = nullptr;
+  CUevent event = nullptr;
+  check(cuStreamCreate(&other, CU_STREAM_NON_BLOCKING));
+  check(cuEventCreate(&event, 0));
+  host_function(context, other);
+  check(cuEventRecord(event, other));
+  check(cuCtxWaitEvent(context, event));
+#endif
+}
+
+void array_copies(CUcontext /*context*/, CUstream stream) {
+  const CUDA_ARRAY_DESCRIPTOR shape{131072, 0, CU_AD_FORMAT_FLOAT, 4};
+  CUarray array = nullptr;
+  void* source = nullptr;
+  check(cuArrayCreate(&array, &shape));
+  check(cuMemAllocHost(&source, page_bytes));
+  for (int copy = 0; copy < 8000; ++copy)
+    check(cuMemcpyHtoAAsync(array, 0, source, page_bytes, stream));
+}
+
+void rdma_capable() {
+  new_context();
+  int supported = 0;
+  check(cuDeviceGetAttribute(&supported,
+                             CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, 0));
+  skip_unless(supported != 0, "GPUDirect RDMA");
+  CUdeviceptr address = 0;
+  int capable = 0;
+  check(cuMemAlloc(&address, page_bytes));
+  check(cuPointerGetAttribute(&capable, CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE, address));
+  require(capable != 0, "a network card can reach the buffer");
+}
+
 void ptx_from_the_future() {
   new_context();
   load("bystander", "99.9");
@@ -153,6 +206,10 @@ int main(int argc, char** argv) {
                    {"five-contexts", [] { leak_contexts(5); }},
                    {"endless-contexts", [] { leak_contexts(40); }},
                    {"leak-mapped", leak_mappings},
+                   {"host-function", [] { between_two_kernels(host_function); }},
+                   {"context-wait", [] { between_two_kernels(context_wait); }},
+                   {"array-copies", [] { between_two_kernels(array_copies); }},
+                   {"rdma-capable", rdma_capable},
                    {"no-context", thread_without_context},
                    {"future-ptx", ptx_from_the_future}},
                   argc, argv);

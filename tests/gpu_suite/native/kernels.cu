@@ -38,6 +38,17 @@ __global__ void spin(int ms) {
   }
 }
 
+__global__ void wait_for_host(volatile int* flag) {
+  const auto end = now_ms() + 3000;
+  while (*flag == 0) {
+    if (now_ms() >= end) *flag = -1;
+  }
+}
+
+__global__ void fill_range(float* begin, const float* end) {
+  for (float* element = begin + threadIdx.x; element < end; element += blockDim.x) *element = 1;
+}
+
 // Volatile accesses keep their order, so all the values are live at once.
 __global__ void many_registers(volatile float* data) {
   constexpr int live = 128;

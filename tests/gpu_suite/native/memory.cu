@@ -66,6 +66,25 @@ void leak(Allocator allocate) {
   }
 }
 
+void leak_arrays(bool mipmapped) {
+  const auto format = cudaCreateChannelDesc<float>();
+  for (int step = 0; step < 100; ++step) {
+    cudaArray_t array = nullptr;
+    cudaMipmappedArray_t mipmap = nullptr;
+    check(mipmapped ? cudaMallocMipmappedArray(&mipmap, &format, {4096, 4096, 0}, 3)
+                    : cudaMallocArray(&array, &format, 4096, 4096));
+  }
+}
+
+void end_pointer() {
+  float* begin = zeroed_floats();
+  float* next = zeroed_floats();
+  require(next == begin + elements, "the second buffer starts where the first ends");
+  check(cudaFree(next));
+  fill_range<<<1, 256>>>(begin, begin + elements);
+  finish();
+}
+
 void overflowed_size() {
   const volatile unsigned side = 50000;
   const int count = static_cast<int>(side * side);
@@ -116,6 +135,9 @@ Cases memory_cases() {
           {"leak-plain", [] { leak(plain); }},
           {"leak-pitched", [] { leak(pitched); }},
           {"leak-stream-ordered", [] { leak(stream_ordered); }},
+          {"leak-arrays", [] { leak_arrays(false); }},
+          {"leak-mipmaps", [] { leak_arrays(true); }},
+          {"end-pointer", end_pointer},
           {"too-large", [] { plain(share_of_device(2)); }},
           {"half-the-device", [] { plain(share_of_device(0.5)); }},
           {"overflowed-size", overflowed_size},

@@ -16,15 +16,20 @@ __global__ void gather(const float* data, long long index, float* result);
 __global__ void lookup(float* data, int index, int size);
 __global__ void give_up(int really);
 __global__ void spin(int ms);
+/// Runs until the host sets *flag. After 3 s it gives up, and sets the flag to -1.
+__global__ void wait_for_host(volatile int* flag);
+__global__ void fill_range(float* begin, const float* end);
 __global__ void many_registers(volatile float* data);
 /// Lets its dependent start, then counts in *overlaps whether that did while it still ran.
 __global__ void producer(volatile int* started, int round, int* overlaps);
 __global__ void consumer(volatile int* started, int round);
 
 Cases fault_cases();
+Cases graph_cases();
 Cases healthy_cases();
 Cases launch_cases();
 Cases memory_cases();
+Cases queue_cases();
 
 // It prints no words of CUDA's, so that a diagnosis has to come from the recorder.
 inline void check(cudaError_t result, int line = __builtin_LINE()) {
