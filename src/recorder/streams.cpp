@@ -248,7 +248,10 @@ void drain(const Context* context) {
   if (context == nullptr) waited_at_exit = true;
   mark_all_streams();
   for (Stream& stream : all_streams()) {
-    if ((context != nullptr && stream.context != context) || !stream.mutex.try_lock()) continue;
+    if (context != nullptr && stream.context != context) continue;
+    // Another thread may be writing the stream's marker, and its context must outlive that call.
+    const bool waits = context != nullptr && deadline != 0;
+    if (!stream.mutex.try_lock_for(waits ? timeout_ns : 0)) continue;
     mark_even_if_held(stream);
     while (is_worth_waiting_for(stream) && now_ns() < deadline) pause_briefly();
     stream.mutex.unlock();
