@@ -167,7 +167,8 @@ bool is_recording(std::string_view start) {
   constexpr std::size_t header_reach = 200;
   start = start.substr(0, header_reach);
   const std::size_t first = start.find_first_not_of(" \t\r\n");
-  if (first == std::string_view::npos || start[first] != '{') return false;
+  // One that `jq -s` made into an array must be refused, not read as a log.
+  if (first == std::string_view::npos || (start[first] != '{' && start[first] != '[')) return false;
   // A recording that was cut within its first words must not be taken for a clean log.
   const std::string opening = fmt::format(R"({{"format":"{}")", format_name);
   return start.find(fmt::format(R"("{}")", format_name)) != std::string_view::npos ||
@@ -196,7 +197,9 @@ Recording parse_recording(std::string_view text) {
     } catch (const std::exception& error) {
       if (!recording)
         throw DamagedInput(
-            fmt::format("the recording's first line is damaged: {}", printable(error.what())));
+            fmt::format("the recording's first line is damaged; it needs one whole JSON object on "
+                        "each line: {}",
+                        printable(error.what())));
       recording->damage =
           fmt::format("the recording is {} at line {}; only what comes before was read",
                       text.empty() && !ended ? "cut short" : "damaged", line);

@@ -58,6 +58,11 @@ class Recordings(VerdictTest):
         for end in (whole.rindex('{"end"'), whole.index("launches")):
             self.assert_not_examined(whole[:end], "the recording is")
 
+    def test_a_recording_that_was_reformatted_is_refused(self):
+        records = [json.loads(line) for line in recording(RAN).splitlines()]
+        (self.folder / "input").write_text(json.dumps(records, indent=2))
+        self.assert_refused(["explain", "input"], "one whole JSON object on each line")
+
 
 class MixedEncodings(VerdictTest):
     def test_wide_text_after_utf8(self):
