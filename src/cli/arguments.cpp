@@ -11,6 +11,7 @@
 #include "model/text.hpp"
 #include "model/units.hpp"
 #include "model/usage_error.hpp"
+#include "scenario/scenario.hpp"
 
 namespace gpudoctor::cli {
 namespace {
@@ -64,6 +65,8 @@ void add_common_options(CLI::App& app, CommonArguments& common) {
   app.add_option("--as", common.profile,
                  "For run and watch: another card's limits, from `list` or a saved `probe --json`")
       ->type_name("PROFILE");
+  app.add_flag("--simulate-memory", common.simulate_memory,
+               "For run and watch: keep to a memory budget without holding the rest of the GPU");
   add_parsed(app, "--fail-on", common.gate.fail_on, parse_fail_on,
              "What gives exit code 1: error (default), warning or never")
       ->type_name("LEVEL:{error,warning,never}");
@@ -86,8 +89,22 @@ void add_run_options(CLI::App& command, RunArguments& options) {
   command.add_flag("--all", options.all, "Every built-in scenario")->excludes(names);
   command.add_flag("--replay", options.replay, "Diagnose the bundled recording; needs no GPU");
   add_repeatable(command, "--set", options.settings, "Change a parameter")->type_name("KEY=VALUE");
-  command.add_option("--sweep", options.sweep, "Try each value: n=41,55 or n=1..9:2 or n=1..64:x2")
+  add_repeatable(command, "--sweep", options.sweeps,
+                 "Try each value: n=41,55 or n=1..9:2 or n=1..64:x2. Several sweeps give every "
+                 "combination, up to 1,000")
       ->type_name("KEY=VALUES");
+  const auto add_count = [&](const char* name, std::optional<std::uint64_t>& count, int least,
+                             const char* help) {
+    command.add_option_function<int>(
+               name, [&count](int given) { count = given; }, help)
+        ->check(CLI::Range(least, static_cast<int>(scenario::most_repeats)))
+        ->type_name("N");
+  };
+  add_count("--repeats", options.repeats, 1,
+            "Time this many launches or runs; 1 repeats nothing (default: up to 50 of a short "
+            "kernel, 5 of a short program)");
+  add_count("--warmup", options.warmup, 0,
+            "Leave this many untimed before the repeats (default: up to 10 launches, or 1 run)");
   add_repeatable(command, "--variant", options.variants, "Run only this variant")
       ->type_name("NAME");
   add_parsed(command, "--deadline", options.deadline_ms, parse_duration_ms,
@@ -102,6 +119,13 @@ void add_init_options(CLI::App& command, InitArguments& options) {
   command
       .add_option("-o,--output", options.output, "Where to write (default: beside it, as .json)")
       ->type_name("FILE");
+  add_repeatable(command, "-D,--define", options.macros, "Define a macro, as for nvcc")
+      ->type_name("NAME[=VALUE]");
+  add_repeatable(command, "-I,--include", options.includes, "Look for headers in this folder too")
+      ->type_name("FOLDER");
+  add_repeatable(command, "--option", options.compiler_options,
+                 "Any other option for the compiler: --option=-std=c++20")
+      ->type_name("OPTION");
 }
 
 void add_watch_options(CLI::App& command, WatchArguments& options) {
@@ -129,8 +153,9 @@ void add_watch_options(CLI::App& command, WatchArguments& options) {
 void add_compare_options(CLI::App& command, CompareArguments& options) {
   command.add_option("reports", options.reports,
                      "JSON reports: before and after, or of many probes");
-  add_repeatable(command, "--threshold", options.thresholds,
-                 "Fail if peak memory or time grows by more: 10%, memory=5% or time=20%")
+  add_repeatable(
+      command, "--threshold", options.thresholds,
+      "Fail if peak memory, or time beyond its spread, grows by more: 10%, memory=5% or time=20%")
       ->type_name("PERCENT");
 }
 
@@ -151,7 +176,8 @@ void mention_unused_options(const std::string& command, const CommonArguments& c
   };
   if (!common.profile.empty()) mention("--as");
   if (common.free_memory) mention("--free-memory");
-  if (common.device && command != "probe") mention("--device");
+  if (common.simulate_memory) mention("--simulate-memory");
+  if (common.device && command != "probe" && command != "init") mention("--device");
 }
 
 void check_command_name(CLI::App& app, const std::vector<std::string>& words) {

@@ -23,6 +23,7 @@ struct CommonArguments {
   std::string profile;
   Gate gate;
   bool force = false;
+  bool simulate_memory = false;
   bool redact = false;
   bool verbose = false;
 };
@@ -32,15 +33,20 @@ struct RunArguments {
   bool all = false;
   bool replay = false;
   std::vector<std::string> settings;
-  std::string sweep;
+  std::vector<std::string> sweeps;
   std::vector<std::string> variants;
   std::optional<double> deadline_ms;
+  std::optional<std::uint64_t> warmup;
+  std::optional<std::uint64_t> repeats;
 };
 
 struct InitArguments {
   std::string source;
   std::string kernel;
   std::string output;
+  std::vector<std::string> macros;
+  std::vector<std::string> includes;
+  std::vector<std::string> compiler_options;
 };
 
 struct WatchArguments {

@@ -28,7 +28,7 @@ Exit codes: 0 nothing found, 1 a finding, 2 bad usage or input, 3 not examined.)
   gpudoctor explain job.rec --redact --record public.rec)"},
                                                                 {"init", R"(
   gpudoctor init scale.cu && gpudoctor run scale.json
-  gpudoctor init image.cu --kernel blur -o blur.json)"},
+  gpudoctor init image.cu --kernel blur -DTILE=32 -o blur.json)"},
                                                                 {"list", R"(
   gpudoctor list
   gpudoctor list --json)"},
@@ -40,7 +40,9 @@ Exit codes: 0 nothing found, 1 a finding, 2 bad usage or input, 3 not examined.)
   gpudoctor run context-leak             reproduce a failure and verify its fix
   gpudoctor run --all --replay           diagnose the bundled recordings; needs no GPU
   gpudoctor run sgemm-alloc --free-memory 2GiB
-  gpudoctor run my.json --sweep n=41,55,61 --as rtx-3060)"},
+  gpudoctor run my.json --sweep n=41,55,61 --as rtx-3060
+  gpudoctor run gemm.json --sweep m=31..33 --sweep n=31..33
+  gpudoctor run my.json --repeats 20 --report new.json   then: compare old.json new.json)"},
                                                                 {"watch", R"(
   gpudoctor watch -- python train.py     the program and its arguments follow --
   gpudoctor watch --guard -- ./app in.dat              catch silent overruns

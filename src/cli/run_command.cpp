@@ -33,6 +33,8 @@ Recording replay(const Scenarios& scenarios, const Request& request) {
   if (request.is_experiment())
     throw UsageError(
         "a recording cannot be changed: --replay takes no --set, --sweep, --as or --free-memory");
+  if (request.repetition.repeats || request.repetition.warmup)
+    throw UsageError("--replay runs nothing, so it takes no --repeats or --warmup");
   Recording all{.command = "run"};
   for (const scenario::Scenario& scenario : scenarios) {
     Recording bundled = scenario::bundled_recording(scenario);
@@ -69,6 +71,12 @@ Recording run_live(const CommonArguments& common, const Scenarios& scenarios,
   return recording;
 }
 
+std::unique_ptr<runner::TargetDevice> probe_target(const CommonArguments& common,
+                                                   const Request& request) {
+  return std::make_unique<runner::TargetDevice>(runner::TargetOptions{
+      common.device.value_or(0), common.force, common.simulate_memory, request.profile, tell});
+}
+
 Recording why_no_gpu(const runner::TargetDevice& target) {
   Recording recording = start_recording("run");
   recording.runs.push_back(target.machine());
@@ -79,13 +87,14 @@ Recording why_no_gpu(const runner::TargetDevice& target) {
 }  // namespace
 
 int run_command(const CommonArguments& common, const RunArguments& options) {
-  const Request request{
-      scenario::parse_settings(options.settings),
-      options.sweep.empty() ? std::nullopt : std::optional(scenario::parse_sweep(options.sweep)),
-      options.variants,
-      common.free_memory,
-      runner::find_profile(common.profile),
-      options.deadline_ms};
+  const Request request{scenario::parse_settings(options.settings),
+                        scenario::parse_sweeps(options.sweeps),
+                        options.variants,
+                        common.free_memory,
+                        runner::find_profile(common.profile),
+                        options.deadline_ms,
+                        {options.warmup, options.repeats},
+                        options.all};
   const Scenarios scenarios = chosen_scenarios(options);
   scenario::check_names(scenarios, request);
   std::vector<std::string> inputs = options.scenarios;
@@ -97,8 +106,7 @@ int run_command(const CommonArguments& common, const RunArguments& options) {
     return conclude(common, make_report(run, Source::replay, recording, common.gate), recording);
   }
 
-  auto target = std::make_unique<runner::TargetDevice>(common.device.value_or(0), common.force,
-                                                       request.profile);
+  auto target = probe_target(common, request);
   if (target->usable()) {
     const Recording recording = run_live(common, scenarios, request, std::move(target));
     Report report = make_report(run, Source::live, recording, common.gate);
@@ -118,10 +126,10 @@ int run_command(const CommonArguments& common, const RunArguments& options) {
 int demo_command(const CommonArguments& common) {
   const Scenarios scenarios = scenario::built_in_scenarios();
   const Request request{.free_memory = common.free_memory,
-                        .profile = runner::find_profile(common.profile)};
+                        .profile = runner::find_profile(common.profile),
+                        .every_scenario = true};
   check_outputs(common);
-  auto target = std::make_unique<runner::TargetDevice>(common.device.value_or(0), common.force,
-                                                       request.profile);
+  auto target = probe_target(common, request);
   if (target->usable()) {
     const Recording recording = run_live(common, scenarios, request, std::move(target));
     return conclude(common, make_report(demo, Source::live, recording, common.gate), recording);

@@ -26,7 +26,7 @@ std::string_view variable(const char* name) {
 report::TextStyle style_for(std::FILE* stream) {
   constexpr std::size_t narrowest = 40;
   constexpr std::size_t widest = 120;
-  if (isatty(fileno(stream)) == 0 || variable("TERM") == "dumb") return {};
+  if (!is_terminal(stream) || variable("TERM") == "dumb") return {};
   winsize size{};
   ioctl(fileno(stream), TIOCGWINSZ, &size);
   return {variable("NO_COLOR").empty(),
@@ -38,6 +38,13 @@ void print(std::FILE* stream, std::string_view text) {
       std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
   if (!written && stream == stdout)
     throw UsageError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+}
+
+bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
+void tell(const std::string& message) {
+  print(stderr,
+        fmt::format("{}gpudoctor: {}\n", style_for(stderr).width != 0 ? erase_line : "", message));
 }
 
 void log_verbosely() {

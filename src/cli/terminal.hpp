@@ -15,9 +15,14 @@ report::TextStyle style_for(std::FILE* stream);
 /// Throws UsageError when standard output cannot take it.
 void print(std::FILE* stream, std::string_view text);
 
+bool is_terminal(std::FILE* stream);
+
 /// Logs go to standard error, and only with -v.
 void log_verbosely();
 void log_step(const std::string& step);
+
+/// Prints a line on standard error, in place of a progress line if there is one.
+void tell(const std::string& message);
 
 /// One line on a terminal that says what is running, and goes away.
 class Progress {

@@ -97,8 +97,13 @@ int watch_command(const CommonArguments& common, const WatchArguments& options) 
   check_outputs(common, options.command);
   std::optional<runner::TargetDevice> target;
   run_options.profile = runner::find_profile(common.profile);
-  if ((common.free_memory || run_options.profile) &&
-      target.emplace(common.device.value_or(0), common.force, run_options.profile).usable()) {
+  const auto announce = [&](const std::string& message) {
+    // A script reads the JSON from standard error, and finds `held_bytes` in it.
+    if (!common.json || is_terminal(stderr)) tell(message);
+  };
+  const runner::TargetOptions wanted{common.device.value_or(0), common.force,
+                                     common.simulate_memory, run_options.profile, announce};
+  if ((common.free_memory || run_options.profile) && target.emplace(wanted).usable()) {
     target->prepare(run_options, common.free_memory);
   } else if (common.device) {
     runner::select_device(run_options, *common.device);

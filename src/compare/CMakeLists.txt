@@ -1,3 +1,3 @@
 gpudoctor_library(compare
-  SOURCES machines.cpp report_reader.cpp runs.cpp
+  SOURCES figures.cpp machines.cpp report_reader.cpp runs.cpp
   PUBLIC gpudoctor_model)

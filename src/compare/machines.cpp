@@ -35,7 +35,7 @@ std::string listed(const Names& names) {
                      names.size() > most ? fmt::format(" and {} more", names.size() - most) : "");
 }
 
-/// A machine goes by its host name, and by its file where that does not tell it apart.
+/// Names each machine by its host name, or by its file if the host name is not unique.
 std::vector<Node> nodes_of(std::span<const NamedReport> reports) {
   std::vector<Node> nodes;
   std::map<std::string, int> uses;

@@ -102,6 +102,10 @@ Outcome read_outcome(const Json& json) {
     outcome.memory.peak_bytes = static_cast<std::uint64_t>(*peak);
   outcome.timings.wall_ms = figure(json, "timings", "wall_ms");
   outcome.timings.kernel_ms = figure(json, "timings", "kernel_ms");
+  outcome.timings.wall_spread_ms = figure(json, "timings", "wall_spread_ms");
+  outcome.timings.kernel_spread_ms = figure(json, "timings", "kernel_spread_ms");
+  if (json.contains("timings"))
+    get_field(json["timings"], "wall_comparable", outcome.timings.wall_comparable);
   return outcome;
 }
 

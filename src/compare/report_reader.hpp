@@ -7,7 +7,7 @@
 
 namespace gpudoctor::compare {
 
-/// Whether a file that starts so is one of our JSON reports.
+/// Whether a file that starts with this text is one of our JSON reports.
 bool is_report(std::string_view start);
 
 /// What a comparison needs of a JSON report. Throws UsageError for a newer format, and DamagedInput

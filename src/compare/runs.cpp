@@ -77,11 +77,13 @@ class Comparer {
       const auto found = earlier.find(name);
       compare(name, found == earlier.end() ? Subject{&nothing} : found->second, subject);
     }
+    differences_.changes = figures_.changes();
+    std::ranges::copy(figures_.caveats(), std::back_inserter(outcome_.caveats));
     require_figure(thresholds_.memory, "peak memory",
                    [](auto& key) { return key == "peak_bytes"; });
     require_figure(thresholds_.time, "time", [](auto& key) { return key != "peak_bytes"; });
     note_devices();
-    // Scenarios add theirs in turn.
+    // The findings were added variant by variant, and the gravest should come first.
     std::ranges::stable_sort(outcome_.findings, std::greater{}, &Finding::severity);
     return {.command = "compare",
             .source = after_.report.source,
@@ -99,7 +101,7 @@ class Comparer {
 
   void compare(const std::string& name, const Subject& before, const Subject& after) {
     add_gap(after_, name, after.gap());
-    // A baseline that failed can only make more findings look new.
+    // A failed baseline is no gap: it can make findings look new, but cannot hide one.
     if (!before.ended_badly()) add_gap(before_, name, before.gap());
     sort_findings(name, before, after);
     if (after.is(Status::failed)) {
@@ -114,19 +116,8 @@ class Comparer {
           fmt::format("{} failed before and now runs to its end, so the threshold does not apply.",
                       name.empty() ? "The program" : name));
     }
-    const auto add = [&](const char* figure, auto first, auto second, std::optional<double> limit) {
-      if (!first || !second) return;
-      Change change{name, figure, static_cast<double>(*first), static_cast<double>(*second)};
-      // The margin keeps a rise of exactly the threshold from failing by rounding.
-      change.over_threshold = limit && !was_cut_short &&
-                              change.after - change.before > change.before * (*limit + 1e-12);
-      differences_.changes.push_back(std::move(change));
-    };
-    const Outcome& first = *before.outcome;
-    const Outcome& second = *after.outcome;
-    add("peak_bytes", first.memory.peak_bytes, second.memory.peak_bytes, thresholds_.memory);
-    add("wall_ms", first.timings.wall_ms, second.timings.wall_ms, thresholds_.time);
-    add("kernel_ms", first.timings.kernel_ms, second.timings.kernel_ms, thresholds_.time);
+    const Thresholds limits = was_cut_short ? Thresholds{} : thresholds_;
+    figures_.compare(name, *before.outcome, *after.outcome, limits);
   }
 
   void sort_findings(const std::string& name, const Subject& before, const Subject& after) {
@@ -171,6 +162,7 @@ class Comparer {
   const NamedReport& before_;
   const NamedReport& after_;
   const Thresholds& thresholds_;
+  Figures figures_{before_.file, after_.file};
   Outcome outcome_;
   Differences differences_{.reports = 2};
 };
@@ -179,7 +171,7 @@ double parse_share(std::string_view text) {
   double percent = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), percent);
   const std::string_view unit = text.substr(end - text.data());
-  // A bare 0.1 could mean either.
+  // A bare 0.1 could mean 10% or 0.1%.
   const bool is_percent = unit == "%" || unit == " %" || (unit.empty() && percent >= 1);
   if (error != std::errc{} || !is_percent || percent < 0 || !std::isfinite(percent)) {
     throw UsageError(

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "diagnosis/causes.hpp"
 
 namespace gpudoctor::diagnosis {
@@ -42,6 +45,25 @@ void flag_misleading_advice(Candidate& candidate) {
     flag(EventKind::advice_on_blocking, "CUDA_LAUNCH_BLOCKING",
          "it finds a faulty kernel, and there is none");
   }
+}
+
+void doubt_guessed_launch(Candidate& candidate) {
+  constexpr std::array from_the_launch{
+      Category::memory, Category::refused_launch, Category::kernel_fault, Category::bad_access,
+      Category::hang,   Category::results,        Category::slow_kernel};
+  if (std::ranges::count(candidate.run->situations, FixedWord(guessed_launch)) == 0 ||
+      std::ranges::count(from_the_launch, candidate.category) == 0)
+    return;
+  Finding& finding = candidate.finding;
+  finding.confidence = Confidence::possible;
+  finding.summary += ", with a grid and sizes that are guesses";
+  finding.facts.emplace_back(Remark{"guessed",
+                                    "`gpudoctor init` made up the grid, the block, the sizes and "
+                                    "the data, so the kernel may be right"});
+  finding.fix =
+      "Put what your program passes into the scenario file, and delete its line \"guessed\". If "
+      "the finding stays: " +
+      finding.fix;
 }
 
 }  // namespace gpudoctor::diagnosis

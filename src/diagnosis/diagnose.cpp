@@ -22,6 +22,7 @@ std::vector<Candidate> diagnose_job(const Runs& runs, std::span<const Evidence> 
   for (const Cause* cause : all_causes()) job.apply(*cause);
   std::vector<Candidate> ranked = rank(job.take_candidates());
   if (!ranked.empty()) flag_misleading_advice(ranked.front());
+  for (Candidate& candidate : ranked) doubt_guessed_launch(candidate);
   return ranked;
 }
 

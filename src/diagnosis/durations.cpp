@@ -6,6 +6,7 @@
 
 #include "diagnosis/facts.hpp"
 #include "diagnosis/failures.hpp"
+#include "model/describe.hpp"
 #include "model/text.hpp"
 #include "model/units.hpp"
 
@@ -21,8 +22,7 @@ std::vector<std::string> sweep_times(const ProcessScope& scope, const std::strin
     if (run.swept.empty() || run.is_rerun() || run.processes.empty()) continue;
     for (const Duration& other : durations(run, run.processes.front())) {
       if (other.launch->kernel != kernel) continue;
-      const auto& [name, value] = *run.swept.begin();
-      points.push_back(fmt::format("{}={}: {}", name, value, describe(other)));
+      points.push_back(fmt::format("{}: {}", describe_point(run.swept), describe(other)));
     }
   }
   return points;
@@ -82,7 +82,8 @@ std::vector<Fact> duration_facts(const ProcessScope& scope, const Duration& dura
   }
   if (const auto points = sweep_times(scope, duration.launch->kernel);
       points.size() > 1 && points.size() <= most_listed) {
-    facts.emplace_back(Remark{"by size", fmt::format("{}", fmt::join(points, ", "))});
+    const char* separator = scope.run.swept.size() > 1 ? "; " : ", ";
+    facts.emplace_back(Remark{"by size", fmt::format("{}", fmt::join(points, separator))});
   }
   return facts;
 }

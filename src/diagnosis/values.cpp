@@ -17,10 +17,19 @@ std::vector<const Comparison*> open_mismatches(const ProcessScope& scope) {
   return open;
 }
 
+int significand_bits(const std::string& type) {
+  if (type == "bfloat16") return 8;
+  if (type == "float16") return 11;
+  if (type == "float32") return 24;
+  return type == "float64" ? 53 : 0;
+}
+
 WrongValues fact_of(const Comparison& comparison) {
   WrongValues fact{comparison.buffer, comparison.elements, comparison.mismatches,
                    comparison.unchanged, comparison.has_reference};
   if (!comparison.samples.empty()) fact.first = comparison.samples.front();
+  fact.worst = comparison.worst;
+  fact.largest_error = comparison.largest_error;
   return fact;
 }
 

@@ -45,6 +45,7 @@ struct Cuda {
   Entry<PFN_cuMemcpyDtoDAsync_v3020> queue_copy{library, {"cuMemcpyDtoDAsync_v2"}};
 
   Entry<PFN_cuModuleLoadData_v2000> load_module{library, {"cuModuleLoadData"}};
+  Entry<PFN_cuModuleUnload_v2000> unload_module{library, {"cuModuleUnload"}};
   Entry<PFN_cuModuleGetFunction_v2000> find_kernel{library, {"cuModuleGetFunction"}};
   Entry<PFN_cuLaunchKernel_v4000> launch{library, {"cuLaunchKernel"}};
   Entry<PFN_cuFuncGetAttribute_v2020> kernel_attribute{library, {"cuFuncGetAttribute"}};

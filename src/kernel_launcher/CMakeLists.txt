@@ -1,5 +1,5 @@
 gpudoctor_program(gpudoctor-kernel
-  SOURCES buffer.cpp compile.cpp launch.cpp main.cpp
+  SOURCES buffer.cpp compile.cpp kernel.cpp launch.cpp main.cpp nvcc.cpp nvrtc.cpp
   PRIVATE gpudoctor_driver gpudoctor_single_kernel)
 gpudoctor_expose_headers(gpudoctor-kernel PRIVATE)
 # NVRTC is loaded at run time, so the linker records no folder for it.

@@ -58,19 +58,39 @@ Buffer::Buffer(const Gpu& gpu, const single_kernel::LaunchTask& task,
       task_(task),
       argument_(argument),
       element_(*single_kernel::element_named(argument.type)) {
-  if (argument.count + argument.extra == 0) return;
-  gpu.require(gpu.allocate, &address_, (argument.count + argument.extra) * element_.bytes);
+  if (bytes() == 0) return;
+  gpu.require(gpu.allocate, &address_, bytes());
   observe(BufferName{argument.name, address_, element_.bytes, argument.count});
 }
 
+bool Buffer::is_one_byte_repeated() const {
+  return !argument_.fill || argument_.fill->formula == "0" || argument_.count == 0;
+}
+
 void Buffer::fill(unsigned char poison) const {
-  const std::uint64_t bytes = (argument_.count + argument_.extra) * element_.bytes;
-  if (bytes == 0) return;
-  if (!argument_.fill || argument_.fill->formula == "0" || argument_.count == 0) {
+  if (bytes() == 0) return;
+  if (is_one_byte_repeated()) {
     const unsigned char byte = argument_.fill ? 0 : poison;
-    gpu_.require(gpu_.set_bytes, address_, byte, bytes);
+    gpu_.require(gpu_.set_bytes, address_, byte, bytes());
   } else {
     upload(single_kernel::initial_contents(task_, argument_));
+  }
+}
+
+void Buffer::fill_for_repeats() {
+  fill(first_poison);
+  if (argument_.is_const || is_one_byte_repeated()) return;
+  if (CUdeviceptr copy = 0; gpu_.allocate(&copy, bytes()) == CUDA_SUCCESS) {
+    gpu_.require(gpu_.queue_copy, copy, address_, bytes(), nullptr);
+    copy_ = copy;
+  }
+}
+
+void Buffer::restore() const {
+  if (copy_ != 0) {
+    gpu_.require(gpu_.queue_copy, address_, copy_, bytes(), nullptr);
+  } else if (!argument_.is_const) {
+    fill(first_poison);
   }
 }
 
@@ -135,7 +155,7 @@ Comparison Buffer::compare() const {
     if (unwritten || (initial && actual == initial(index))) ++*comparison.unchanged;
     ValueSample sample = sample_of(index, unwritten ? NAN : actual, right);
     if (initial) sample.input = static_cast<double>(initial(index));
-    comparison.add_mismatch(sample);
+    comparison.add_mismatch(sample, static_cast<double>(tolerance.typical));
   });
   return comparison;
 }

@@ -27,12 +27,21 @@ class Buffer {
   /// Call after a launch. Returns whether any element has kept its poison in every launch so far.
   bool find_unwritten(unsigned char poison);
 
+  /// Fills the buffer, and keeps a copy on the device if there is room, because a fill is slow.
+  void fill_for_repeats();
+  /// Undoes what a launch did to the buffer, so that a kernel that works in place repeats its work.
+  void restore() const;
+
   /// Saves the buffer and reports its comparison, if the argument asks for them.
   void report() const;
 
  private:
   using Visitor = std::function<void(std::uint64_t index, const unsigned char* bytes)>;
 
+  [[nodiscard]] std::uint64_t bytes() const {
+    return (argument_.count + argument_.extra) * element_.bytes;
+  }
+  [[nodiscard]] bool is_one_byte_repeated() const;
   void read(const Visitor& visit) const;
   void upload(const single_kernel::Contents& contents) const;
   [[nodiscard]] Comparison compare() const;
@@ -42,6 +51,7 @@ class Buffer {
   const single_kernel::Argument& argument_;
   const single_kernel::Element& element_;
   CUdeviceptr address_ = 0;
+  CUdeviceptr copy_ = 0;
   std::vector<bool> unwritten_;
   std::vector<bool> kept_first_poison_;
 };

@@ -1,175 +1,84 @@
-#include <cuda.h>
 #include <fmt/format.h>
-#include <nvrtc.h>
 
 #include <algorithm>
-#include <array>
-#include <filesystem>
-#include <fstream>
 
-#include "driver/library.hpp"
-#include "kernel_launcher/tasks.hpp"
+#include "kernel_launcher/compilers.hpp"
 #include "model/text.hpp"
 
 namespace gpudoctor::kernel_launcher {
 namespace {
 
-/// NVRTC has the functions of these headers built in, but it cannot find the header files.
-constexpr std::array usual_headers{
-    "assert.h", "cassert",  "cfloat",  "climits",  "cmath",          "cstddef",
-    "cstdint",  "cstdio",   "cstdlib", "cuda.h",   "cuda_runtime.h", "device_launch_parameters.h",
-    "float.h",  "limits.h", "math.h",  "stddef.h", "stdint.h",       "stdio.h",
-    "stdlib.h"};
+using single_kernel::CompileTask;
 
-constexpr const char* header_text = R"(#ifndef GPUDOCTOR_USUAL_HEADERS
-#define GPUDOCTOR_USUAL_HEADERS
-#define GPUDOCTOR_TYPE(name, type) typedef type name; namespace std { using ::name; }
-GPUDOCTOR_TYPE(int8_t, signed char) GPUDOCTOR_TYPE(uint8_t, unsigned char)
-GPUDOCTOR_TYPE(int16_t, short) GPUDOCTOR_TYPE(uint16_t, unsigned short)
-GPUDOCTOR_TYPE(int32_t, int) GPUDOCTOR_TYPE(uint32_t, unsigned)
-GPUDOCTOR_TYPE(int64_t, long long) GPUDOCTOR_TYPE(uint64_t, unsigned long long)
-GPUDOCTOR_TYPE(intptr_t, long long) GPUDOCTOR_TYPE(uintptr_t, unsigned long long)
-namespace std {
-using ::size_t; using ::ptrdiff_t; using ::abs; using ::ceil; using ::cos; using ::exp;
-using ::fabs; using ::floor; using ::log; using ::pow; using ::sin; using ::sqrt; using ::tanh;
-}
-#if __has_include(<cuda/std/climits>)
-#include <cuda/std/climits>
-#include <cuda/std/cstdint>
-#else
-#define INT_MAX 2147483647
-#define INT_MIN (-INT_MAX - 1)
-#define UINT_MAX 4294967295U
-#endif
-#define FLT_MAX 3.402823466e38F
-#define FLT_MIN 1.175494351e-38F
-#define FLT_EPSILON 1.192092896e-7F
-#define DBL_MAX 1.7976931348623157e308
-#define DBL_EPSILON 2.220446049250313e-16
-#define DBL_MIN 2.2250738585072014e-308
-#define INFINITY __int_as_float(0x7f800000)
-#define NAN __int_as_float(0x7fffffff)
-#define M_PI 3.14159265358979323846
-#endif
-)";
-
-/// The mangled name of an instance of this template holds a kernel's type. That works even for an
-/// extern "C" kernel, whose own name does not.
-constexpr const char* type_template = "\ntemplate <class> __global__ void gpudoctor_type() {}\n";
-
-driver::Library load_nvrtc() {
-  // The toolkit that gpudoctor was built with comes first.
-  for (const int major : {CUDA_VERSION / 1000, 13, 12}) {
-    if (driver::Library library(fmt::format("libnvrtc.so.{}", major).c_str()); library)
-      return library;
-  }
-  throw Stop(single_kernel::exit_cannot_run,
-             "NVRTC (libnvrtc.so.13 or .12) is missing, and a .cu file needs it; install the CUDA "
-             "toolkit's cuda-nvrtc, or name its folder in LD_LIBRARY_PATH");
-}
-
-struct Nvrtc {
-  driver::Library library = load_nvrtc();
-// NOLINTBEGIN(bugprone-macro-parentheses): it declares a member
-#define GPUDOCTOR_ENTRY(member, symbol)                                      \
-  driver::Function<decltype(&(symbol)), NVRTC_ERROR_INTERNAL_ERROR> member { \
-    library, { #symbol }                                                     \
-  }
-  // NOLINTEND(bugprone-macro-parentheses)
-  GPUDOCTOR_ENTRY(version, nvrtcVersion);
-  GPUDOCTOR_ENTRY(count_architectures, nvrtcGetNumSupportedArchs);
-  GPUDOCTOR_ENTRY(architectures, nvrtcGetSupportedArchs);
-  GPUDOCTOR_ENTRY(create, nvrtcCreateProgram);
-  GPUDOCTOR_ENTRY(add_name, nvrtcAddNameExpression);
-  GPUDOCTOR_ENTRY(compile, nvrtcCompileProgram);
-  GPUDOCTOR_ENTRY(lowered_name, nvrtcGetLoweredName);
-  GPUDOCTOR_ENTRY(log_size, nvrtcGetProgramLogSize);
-  GPUDOCTOR_ENTRY(log, nvrtcGetProgramLog);
-  GPUDOCTOR_ENTRY(cubin_size, nvrtcGetCUBINSize);
-  GPUDOCTOR_ENTRY(cubin, nvrtcGetCUBIN);
-  GPUDOCTOR_ENTRY(ptx_size, nvrtcGetPTXSize);
-  GPUDOCTOR_ENTRY(ptx, nvrtcGetPTX);
-#undef GPUDOCTOR_ENTRY
-};
-
-std::string fetch(nvrtcProgram program, const auto& get_size, const auto& get) {
-  std::size_t size = 0;
-  get_size(program, &size);
-  std::string bytes(size, 0);
-  if (size > 0) get(program, bytes.data());
-  return bytes;
-}
+constexpr int hopper = 90;
+constexpr int blackwell = 100;
 
 /// Prefers machine code, which an older driver can also load. Uses PTX only if the GPU is newer
 /// than NVRTC.
-std::string target_for(const Nvrtc& nvrtc, int wanted) {
-  int count = 0;
-  nvrtc.count_architectures(&count);
-  std::vector<int> known(count);
-  nvrtc.architectures(known.data());
+std::string target_for(int wanted) {
+  const std::vector<int> known = known_architectures();
   const auto above = std::ranges::upper_bound(known, wanted);
   if (above == known.begin()) {
     throw Stop(single_kernel::exit_cannot_run,
-               fmt::format("{} cannot compile for sm_{}; use CUDA 12's NVRTC", nvrtc.library.path(),
-                           wanted));
+               fmt::format("the NVRTC in {} cannot compile for sm_{}; use CUDA 12's NVRTC",
+                           toolkit_folder().string(), wanted));
   }
-  return fmt::format("-arch={}_{}", above[-1] == wanted ? "sm" : "compute", above[-1]);
+  if (above[-1] != wanted) return fmt::format("-arch=compute_{}", above[-1]);
+  // Only the "a" target has all of a GPU's instructions, such as wgmma. It runs on no other GPU.
+  return fmt::format("-arch=sm_{}{}", wanted, wanted >= hopper ? "a" : "");
 }
 
-std::vector<std::string> options_for(const Nvrtc& nvrtc, const single_kernel::CompileTask& task) {
-  std::vector<std::string> options = task.options;
-  const bool has_target = std::ranges::any_of(options, [](const std::string& option) {
+/// The targets to try in turn. An empty one leaves the choice to the options or to the compiler.
+std::vector<std::string> targets_for(const CompileTask& task) {
+  const bool has_target = std::ranges::any_of(task.options, [](const std::string& option) {
     return option.starts_with("-arch") || option.starts_with("--gpu-architecture");
   });
-  if (!has_target && task.architecture != 0)
-    options.push_back(target_for(nvrtc, task.architecture));
-  // From 12.9 on, NVRTC starts the driver to use its cache, so we turn the cache off.
-  std::pair version{0, 0};
-  nvrtc.version(&version.first, &version.second);
-  if (version >= std::pair(12, 9)) options.emplace_back("--no-cache");
-  options.push_back("-I" + task.folder);
-  const auto toolkit = std::filesystem::canonical(nvrtc.library.path()).parent_path().parent_path();
-  for (const char* headers : {"include", "include/cccl"})
-    options.push_back("-I" + (toolkit / headers).string());
-  return options;
+  if (has_target) return {""};
+  if (task.architecture != 0) return {target_for(task.architecture)};
+  // With no GPU to compile for, a kernel is a mistake only if no generation takes it.
+  std::vector<std::string> targets{""};
+  for (const int generation : {hopper, blackwell}) {
+    if (std::ranges::binary_search(known_architectures(), generation))
+      targets.push_back(target_for(generation));
+  }
+  return targets;
+}
+
+Compilation compile_for(CompileTask task, const std::string& target) {
+  if (!target.empty()) task.options.push_back(target);
+  task.options.push_back("-I" + task.folder);
+  Compilation quick = compile_with_nvrtc(task);
+  if (quick.errors.empty()) return quick;
+  const std::optional<Compilation> full = compile_with_nvcc(task);
+  // NVRTC's errors about host code would hide the real mistake.
+  if (full && (full->errors.empty() || full->errors.find(task.shown_name) != std::string::npos ||
+               full->errors.starts_with("error: ")))
+    return *full;
+  const std::string why_not =
+      full ? "nvcc failed too:\n" + full->errors
+           : "there is no nvcc on PATH. If the file has host code, install "
+             "the CUDA toolkit's nvcc, or move the kernel to a file of its own.\n";
+  return {.errors = fmt::format("NVRTC takes only device code, and {}NVRTC says:\n{}", why_not,
+                                quick.errors)};
 }
 
 }  // namespace
 
-void compile(const single_kernel::CompileTask& task) {
-  const Nvrtc nvrtc;
-  const std::vector<const char*> header_texts(usual_headers.size(), header_text);
-  nvrtcProgram program = nullptr;
-  nvrtc.create(&program, (task.source + type_template).c_str(), task.shown_name.c_str(),
-               static_cast<int>(usual_headers.size()), header_texts.data(), usual_headers.data());
-  const std::string address = "&" + task.kernel;
-  const std::string type_instance = fmt::format("&gpudoctor_type<decltype({})>", address);
-  nvrtc.add_name(program, address.c_str());
-  nvrtc.add_name(program, type_instance.c_str());
-
-  const std::vector<std::string> options = options_for(nvrtc, task);
-  std::vector<const char*> words;
-  words.reserve(options.size());
-  for (const std::string& option : options) words.push_back(option.c_str());
-  const nvrtcResult result = nvrtc.compile(program, static_cast<int>(words.size()), words.data());
-  const char* symbol = nullptr;
-  const char* type = nullptr;
-  if (result != NVRTC_SUCCESS ||
-      nvrtc.lowered_name(program, address.c_str(), &symbol) != NVRTC_SUCCESS ||
-      nvrtc.lowered_name(program, type_instance.c_str(), &type) != NVRTC_SUCCESS) {
-    const bool toolkit_incomplete = result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE;
-    throw Stop(toolkit_incomplete ? single_kernel::exit_cannot_run : single_kernel::exit_mistake,
-               fetch(program, nvrtc.log_size, nvrtc.log));
+void compile(const CompileTask& task) {
+  std::string first_errors;
+  for (const std::string& target : targets_for(task)) {
+    const Compilation result = compile_for(task, target);
+    if (first_errors.empty()) first_errors = result.errors;
+    if (!result.errors.empty()) continue;
+    const std::string instance = demangle(result.type_symbol);
+    const std::size_t start = instance.find('<') + 1;
+    const single_kernel::Compiled compiled{
+        result.symbol, instance.substr(start, instance.rfind('>') - start), result.ptx};
+    std::ofstream(task.image_file) << (result.cubin.empty() ? result.ptx : result.cubin);
+    std::ofstream(task.result_file) << dump_json(compiled);
+    return;
   }
-
-  const std::string cubin = fetch(program, nvrtc.cubin_size, nvrtc.cubin);
-  const std::string instance = demangle(type);
-  const std::size_t start = instance.find('<') + 1;
-  const single_kernel::Compiled compiled{symbol,
-                                         instance.substr(start, instance.rfind('>') - start)};
-  std::ofstream(task.image_file) << (cubin.empty() ? fetch(program, nvrtc.ptx_size, nvrtc.ptx)
-                                                   : cubin);
-  std::ofstream(task.result_file) << dump_json(compiled);
+  throw Stop(single_kernel::exit_mistake, first_errors);
 }
 
 }  // namespace gpudoctor::kernel_launcher

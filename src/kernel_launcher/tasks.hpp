@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fstream>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 
@@ -12,6 +14,12 @@ struct Stop : std::runtime_error {
   Stop(int exit_code, const std::string& message) : std::runtime_error(message), code(exit_code) {}
   int code;
 };
+
+inline std::string contents_of(const std::string& file) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(file).rdbuf();
+  return bytes.str();
+}
 
 /// Needs NVRTC, and no GPU.
 void compile(const single_kernel::CompileTask& task);

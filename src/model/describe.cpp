@@ -33,6 +33,13 @@ std::string describe(const ProcessId& id) {
   return id.pid ? fmt::format("process {}", *id.pid) : "another process";
 }
 
+std::string describe_point(const std::map<std::string, double>& swept) {
+  std::string text;
+  for (const auto& [name, value] : swept)
+    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", name, value);
+  return text;
+}
+
 std::string short_name(const std::string& kernel) {
   return kernel.empty() ? "a kernel" : std::string(bare_name(kernel));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "model/fact.hpp"
@@ -14,6 +15,8 @@ std::string describe(const Frame& frame);
 std::string describe(const KernelBuffer& buffer);
 /// "rank 2", "process 4711"
 std::string describe(const ProcessId& id);
+/// "m=31, n=64"
+std::string describe_point(const std::map<std::string, double>& swept);
 /// A kernel's name without its parameters, or "a kernel".
 std::string short_name(const std::string& kernel);
 

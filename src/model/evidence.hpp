@@ -77,6 +77,13 @@ struct ProgramExit {
   [[nodiscard]] bool succeeded() const { return code == 0; }
 };
 
+/// The times of a program's repeats after its warm-up. They are for reports, and no rule reads
+/// them.
+struct Repeats {
+  std::vector<double> wall_ms;
+  std::vector<double> kernel_ms;
+};
+
 /// One run of a program, one set of logs, or one probe of a machine. Rules read nothing else.
 struct Evidence {
   std::vector<Device> devices;
@@ -85,6 +92,7 @@ struct Evidence {
   Observations observations;
   std::optional<ProgramExit> exit;  ///< absent for logs, probes and a program that still runs
   std::optional<double> wall_ms;
+  Repeats repeats;
   std::optional<Budget> budget;
   std::optional<Device> profile;  ///< the card whose limits, memory and watchdog were applied
   std::optional<double> hang_after_ms;

@@ -102,7 +102,8 @@ GPUDOCTOR_JSON(MemoryUse, key("total_bytes", v.total_bytes),
                key("free_bytes", v.free_bytes), key("sampled_at_ms", v.sampled_at_ms),
                key("free_min_bytes", v.free_min_bytes), key("peak_bytes", v.peak_bytes),
                key("sites", v.sites))
-GPUDOCTOR_JSON(Budget, key("bytes", v.bytes), key("simulated", v.simulated))
+GPUDOCTOR_JSON(Budget, key("bytes", v.bytes), key("simulated", v.simulated),
+               key("held_bytes", v.held_bytes))
 GPUDOCTOR_JSON(GuardCoverage, key("guarded", v.guarded), key("over_budget", v.over_budget),
                key("other_kinds", v.other_kinds), key("with_slack", v.with_padding),
                key("alignment", v.alignment))
@@ -114,7 +115,8 @@ GPUDOCTOR_JSON(ValueSample, key("index", v.index), key("input", v.input),
 GPUDOCTOR_JSON(Comparison, key("buffer", v.buffer), key("element_type", v.element_type),
                key("elements", v.elements), key("mismatches", v.mismatches),
                key("tolerance", v.tolerance), key("unchanged", v.unchanged),
-               key("samples", v.samples), key("has_reference", v.has_reference))
+               key("samples", v.samples), key("has_reference", v.has_reference),
+               key("worst", v.worst), key("largest_error", v.largest_error))
 GPUDOCTOR_JSON(Figure, key("name", v.name), key("value", v.value), key("unit", v.unit))
 GPUDOCTOR_JSON(BufferName, key("name", v.name), key("address", v.address),
                key("element_bytes", v.element_bytes), key("elements", v.elements))
@@ -183,11 +185,13 @@ GPUDOCTOR_JSON(Process, key("id", v.id), key("job_size", v.job_size), key("recor
                key("blocked_on_queue_ms", v.blocked_on_queue_ms), key("uses_mps", v.uses_mps))
 GPUDOCTOR_JSON(ProgramExit, key("code", v.code), key("signal", v.signal),
                key("deadline_passed", v.deadline_passed))
+GPUDOCTOR_JSON(Repeats, key("wall_ms", v.wall_ms), key("kernel_ms", v.kernel_ms))
 GPUDOCTOR_JSON(Evidence, key("devices", v.devices), key("processes", v.processes),
                key("machine", v.machine), key("observations", v.observations), key("exit", v.exit),
-               key("wall_ms", v.wall_ms), key("budget", v.budget), key("profile", v.profile),
-               key("hang_after_ms", v.hang_after_ms), key("pinpointed", v.pinpointed),
-               key("swept", v.swept), key("padded_allocation", v.padded_allocation),
+               key("wall_ms", v.wall_ms), key("repeats", v.repeats), key("budget", v.budget),
+               key("profile", v.profile), key("hang_after_ms", v.hang_after_ms),
+               key("pinpointed", v.pinpointed), key("swept", v.swept),
+               key("padded_allocation", v.padded_allocation),
                key("extra_elements", v.extra_elements), key("situations", v.situations),
                key("caveats", v.caveats), key("not_examined", v.not_examined))
 

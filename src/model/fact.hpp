@@ -123,6 +123,8 @@ struct WrongValues {
   std::optional<std::uint64_t> unchanged;
   bool has_reference = true;
   std::optional<ValueSample> first;
+  std::optional<ValueSample> worst;
+  std::optional<double> largest_error;  ///< relative, of `worst`
 };
 
 /// Another finding of the same process, which follows from this one.

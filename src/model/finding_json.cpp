@@ -32,7 +32,8 @@ GPUDOCTOR_JSON(MemoryTrend, key("free_bytes", v.free_bytes), key("highest_bytes"
                key("lowest_bytes", v.lowest_bytes))
 GPUDOCTOR_JSON(WrongValues, key("buffer", v.buffer), key("elements", v.elements),
                key("wrong", v.wrong), key("unchanged", v.unchanged),
-               key("has_reference", v.has_reference), key("first", v.first))
+               key("has_reference", v.has_reference), key("first", v.first), key("worst", v.worst),
+               key("largest_error", v.largest_error))
 GPUDOCTOR_JSON(Effect, key("id", v.id), key("summary", v.summary), key("quote", v.quote))
 GPUDOCTOR_JSON(OtherProcesses, key("id", v.id), key("kernel", v.kernel),
                key("same_cause", v.same_cause), key("processes", v.processes))

@@ -53,7 +53,8 @@ struct MemoryUse {
 /// The run was made as if only this much were free.
 struct Budget {
   std::uint64_t bytes = 0;
-  bool simulated = false;  ///< the recorder refused the excess, not the driver
+  bool simulated = false;                   ///< the recorder refused the excess, not the driver
+  std::optional<std::uint64_t> held_bytes;  ///< what gpudoctor kept from every other process
 };
 
 struct GuardCoverage {

@@ -1,6 +1,8 @@
 #include "model/observation.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -22,8 +24,14 @@ void append(const char* key, const Json& value) {
 
 }  // namespace
 
-// The number of mismatches is not known ahead, so a full list drops every other sample.
-void Comparison::add_mismatch(const ValueSample& sample) {
+void Comparison::add_mismatch(const ValueSample& sample, double least_scale) {
+  const double error = std::abs(sample.actual.value_or(NAN) - sample.expected) /
+                       std::max(std::abs(sample.expected), least_scale);
+  if (!worst || (largest_error && (std::isnan(error) || error > *largest_error))) {
+    worst = sample;
+    largest_error = std::isfinite(error) ? std::optional(error) : std::nullopt;
+  }
+  // The number of mismatches is not known ahead, so a full list drops every other sample.
   constexpr std::size_t most = 16;
   const std::uint64_t stride = mismatches < most ? 1 : std::bit_floor(mismatches) / (most / 2);
   if (mismatches++ % stride != 0) return;

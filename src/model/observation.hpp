@@ -39,8 +39,12 @@ struct Comparison {
   std::optional<std::uint64_t> unchanged;  ///< mismatches that still hold their initial value
   std::vector<ValueSample> samples;        ///< mismatches: the first, then spread over the rest
   bool has_reference = true;  ///< without one, only elements that nothing wrote are mismatches
+  std::optional<ValueSample> worst;  ///< the mismatch that is furthest off
+  /// The tolerance that `worst` would need. Absent if none would do, as for a NaN.
+  std::optional<double> largest_error;
 
-  void add_mismatch(const ValueSample& sample);
+  /// The error is relative to the expected value, or to `least_scale` if that is larger.
+  void add_mismatch(const ValueSample& sample, double least_scale = 0);
 };
 
 struct Figure {

@@ -17,7 +17,8 @@ namespace gpudoctor {
 GPUDOCTOR_JSON(VariantPlan, key("name", v.name), key("summary", v.summary),
                key("parameters", v.parameters), key("assumed", v.assumed),
                key("expected", v.expected), key("allowed", v.allowed), key("fixes", v.fixes),
-               key("experiment", v.experiment), key("skipped", v.skipped))
+               key("experiment", v.experiment), key("skipped", v.skipped),
+               key("single_kernel", v.single_kernel))
 GPUDOCTOR_JSON(ScenarioRecord, key("name", v.name), key("summary", v.summary),
                key("background", v.background))
 GPUDOCTOR_JSON(Identity, key("hosts", v.hosts), key("users", v.users), key("homes", v.homes))

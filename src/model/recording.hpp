@@ -23,8 +23,9 @@ struct VariantPlan {
   std::vector<std::string> expected;
   std::vector<std::string> allowed;
   std::string fixes;
-  bool experiment = false;  ///< the user changed it, so nothing is expected
-  std::string skipped;      ///< why it was not run
+  bool experiment = false;     ///< the user changed it, so nothing is expected
+  std::string skipped;         ///< why it was not run
+  bool single_kernel = false;  ///< the host program is gpudoctor's own
 };
 
 struct VariantRecord {

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "model/text.hpp"
+#include "model/times.hpp"
 
 namespace gpudoctor {
 namespace {
@@ -57,10 +58,6 @@ void add_process(Outcome& outcome, const Process& process) {
 }
 
 void add_observations(Outcome& outcome, const Observations& observations) {
-  for (const Timing& timing : observations.timings) {
-    add_to(outcome.timings.kernel_ms, timing.ms);
-    if (timing.full_work) outcome.timings.projected = true;
-  }
   for (const Comparison& comparison : observations.comparisons) {
     if (!comparison.has_reference) continue;
     outcome.values_checked += comparison.elements;
@@ -118,13 +115,13 @@ std::string_view to_string(Status status) {
 }
 
 Outcome summarise(std::span<const Evidence> runs, std::vector<Finding> findings) {
-  Outcome outcome{.findings = std::move(findings)};
+  Outcome outcome{.findings = std::move(findings), .timings = times_of(runs)};
   for (const Evidence& run : runs) {
-    if (run.wall_ms) add_to(outcome.timings.wall_ms, *run.wall_ms);
     if (run.is_rerun()) continue;
     if (run.budget) {
       outcome.memory.free_before_bytes = outcome.memory.budget_bytes = run.budget->bytes;
       outcome.memory.simulated = run.budget->simulated;
+      outcome.memory.held_bytes = run.budget->held_bytes;
     }
     if (!outcome.program_exit || outcome.program_exit->succeeded()) outcome.program_exit = run.exit;
     if (run.exit && !outcome.killed_by) outcome.killed_by = killing_signal(*run.exit);

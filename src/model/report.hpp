@@ -32,12 +32,20 @@ struct MemoryFigures {
   std::optional<std::uint64_t> peak_bytes;
   std::optional<std::uint64_t> budget_bytes;
   std::optional<bool> simulated;
+  std::optional<std::uint64_t> held_bytes;
 };
 
+/// A time that has a spread is the median of its repeats. The spread is the distance between their
+/// quartiles, or with fewer than ten repeats between the fastest and the slowest.
 struct TimeFigures {
   std::optional<double> wall_ms;
   std::optional<double> kernel_ms;
   std::optional<bool> projected;
+  std::optional<double> wall_spread_ms;
+  std::optional<double> kernel_spread_ms;
+  std::optional<std::uint64_t> repeats;  ///< in a sweep, of the point that had the fewest
+  /// False if the wall time is that of gpudoctor's own launcher, or the time until a failure.
+  bool wall_comparable = true;
 };
 
 struct MemorySample {
@@ -72,7 +80,7 @@ struct Outcome {
 };
 
 struct SweepPoint {
-  double value = 0;
+  std::vector<double> values;       ///< one for each of the table's parameters
   bool failed = false;              ///< with an error, or without a result
   std::vector<std::string> causes;  ///< all that were found there, the root cause first
   TimeFigures timings;
@@ -80,10 +88,10 @@ struct SweepPoint {
 };
 
 struct SweepTable {
-  std::string parameter;
-  std::vector<SweepPoint> points;  ///< by value
+  std::vector<std::string> parameters;  ///< by name
+  std::vector<SweepPoint> points;       ///< by their values
 
-  /// The smallest value that failed, or null. Larger ones may pass again.
+  /// Null if no point failed. Later points may pass again.
   [[nodiscard]] const SweepPoint* first_failure() const;
   /// Whether every value above the first failure failed too.
   [[nodiscard]] bool is_monotonic() const;
@@ -112,7 +120,9 @@ struct Change {
   std::string figure;   ///< its key in a report: "peak_bytes", "wall_ms" or "kernel_ms"
   double before = 0;
   double after = 0;
-  bool over_threshold = false;  ///< this makes the command fail
+  bool over_threshold = false;   ///< this makes the command fail
+  std::optional<double> spread;  ///< the sum of both runs' spreads, if both have one
+  bool within_spread = false;    ///< it grew by more than the threshold, but within `spread`
 };
 
 /// Machines that differ from the rest in one respect. An outlier counts as a warning.

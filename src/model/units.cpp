@@ -75,6 +75,13 @@ std::string format_ms(double ms) {
   return ms < 999.5 ? three_digits(ms) + " ms" : three_digits(ms / 1000) + " s";
 }
 
+int architecture_of(const Device& device) {
+  const std::string& text = device.compute_capability;
+  double capability = 0;
+  std::from_chars(text.data(), text.data() + text.size(), capability);
+  return capability > 0 && capability < 1000 ? static_cast<int>(std::lround(10 * capability)) : 0;
+}
+
 std::string format_shape(const Dim3& shape) {
   if (shape[2] != 1) return fmt::format("{} x {} x {}", shape[0], shape[1], shape[2]);
   if (shape[1] != 1) return fmt::format("{} x {}", shape[0], shape[1]);

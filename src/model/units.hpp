@@ -27,6 +27,9 @@ Dim3 parse_shape(std::string text);
 /// The number of blocks or threads. It saturates.
 std::uint64_t volume(const Dim3& shape);
 
+/// 86 for compute capability 8.6, or 0 if the device gives none.
+int architecture_of(const Device& device);
+
 // These throw UsageError for text that is negative, not a number or too large.
 
 /// "256MiB", "256 MB", "1.5g". Every unit is a power of 1024, as memory is sold and reported.

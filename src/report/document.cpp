@@ -177,7 +177,7 @@ class Layout {
   }
 
   void add_sweep(const VariantReport& variant) {
-    add(Heading{4, "Sweep of " + variant.sweep->parameter});
+    add(Heading{4, "Sweep of " + joined(variant.sweep->parameters)});
     say(describe(*variant.sweep));
     add(sweep_plots(*variant.sweep));
     if (!variant.sweep->points.empty()) add(sweep_table(variant));

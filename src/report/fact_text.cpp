@@ -141,6 +141,12 @@ Fields words_for(const WrongValues& values) {
                                                                 : "not finite";
   rows.push_back({"first", fmt::format("element {} is {}, and should be {}",
                                        format_count(first->index), actual, first->expected)});
+  if (const auto& worst = values.worst; worst && worst->actual && values.largest_error) {
+    rows.push_back(
+        {"largest", fmt::format("a relative error of {:.2g}: element {} is {}, and should be {}",
+                                *values.largest_error, format_count(worst->index), *worst->actual,
+                                worst->expected)});
+  }
   return rows;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/describe.hpp"
 #include "model/units.hpp"
 #include "report/phrases.hpp"
 
@@ -82,8 +83,14 @@ std::vector<std::string> proofs(const ScenarioReport& scenario, const VariantRep
   std::vector<std::string> all;
   for (const VariantReport& fix : scenario.variants) {
     if (!fix.verified || fix.plan.fixes != broken.plan.name) continue;
-    std::string proof = fmt::format("{}: all {} right", fix.plan.name,
-                                    counted(fix.outcome.values_checked, "result"));
+    // Only the reader can tell whether a changed parameter is the fix, or a size that hides the
+    // bug.
+    std::map<std::string, double> changed;
+    std::ranges::set_difference(fix.plan.parameters, broken.plan.parameters,
+                                std::inserter(changed, changed.end()));
+    std::string proof =
+        fmt::format("{}: all {} right", joined({fix.plan.name, describe_point(changed)}, ", with "),
+                    counted(fix.outcome.values_checked, "result"));
     if (!fix.outcome.figures.empty()) proof += "; " + describe_figures(fix.outcome);
     if (!broken.outcome.figures.empty()) proof += "; before, " + describe_figures(broken.outcome);
     all.push_back(proof);

@@ -6,6 +6,7 @@
 #include "model/units.hpp"
 #include "report/fact_text.hpp"
 #include "report/formats.hpp"
+#include "report/summary.hpp"
 #include "report/verdict.hpp"
 
 namespace gpudoctor::report {
@@ -38,6 +39,10 @@ Json timings_json(const TimeFigures& timings) {
   put_field(json, "wall_ms", timings.wall_ms);
   put_field(json, "kernel_ms", timings.kernel_ms);
   put_field(json, "projected", timings.projected);
+  put_field(json, "wall_spread_ms", timings.wall_spread_ms);
+  put_field(json, "kernel_spread_ms", timings.kernel_spread_ms);
+  put_field(json, "repeats", timings.repeats);
+  if (!timings.wall_comparable) json["wall_comparable"] = false;
   return json;
 }
 
@@ -54,21 +59,30 @@ Json launch_json(const RecentLaunch& recent) {
   return json;
 }
 
-Json point_json(const SweepPoint& point) {
-  Json json{{"value", number_json(point.value)},
-            {"failed", point.failed},
-            {"causes", point.causes},
-            {"timings", timings_json(point.timings)}};
-  put_field(json, "free_min_bytes", point.free_min_bytes);
+/// A number for a sweep of one parameter, and otherwise an object with a number for each.
+Json place_json(const SweepTable& sweep, const SweepPoint& point) {
+  if (sweep.parameters.size() == 1) return number_json(point.values.front());
+  Json json = Json::object();
+  for (std::size_t i = 0; i < sweep.parameters.size(); ++i)
+    json[sweep.parameters[i]] = number_json(point.values[i]);
   return json;
 }
 
 Json sweep_json(const SweepTable& sweep) {
-  Json json{{"parameter", sweep.parameter}};
+  const bool single = sweep.parameters.size() == 1;
+  Json json = single ? Json{{"parameter", sweep.parameters.front()}}
+                     : Json{{"parameters", sweep.parameters}};
   if (const SweepPoint* first = sweep.first_failure())
-    json["first_failure"] = number_json(first->value);
-  json["monotonic"] = sweep.is_monotonic();
-  json["points"] = array_of(sweep.points, point_json);
+    json["first_failure"] = place_json(sweep, *first);
+  if (single) json["monotonic"] = sweep.is_monotonic();
+  json["points"] = array_of(sweep.points, [&](const SweepPoint& point) {
+    Json entry{{single ? "value" : "values", place_json(sweep, point)},
+               {"failed", point.failed},
+               {"causes", point.causes},
+               {"timings", timings_json(point.timings)}};
+    put_field(entry, "free_min_bytes", point.free_min_bytes);
+    return entry;
+  });
   return json;
 }
 
@@ -119,6 +133,7 @@ void put_outcome(Json& json, const Outcome& outcome) {
   put_field(memory, "budget_bytes", outcome.memory.budget_bytes);
   if (const auto simulated = outcome.memory.simulated)
     memory["budget"] = *simulated ? "simulated" : "real";
+  put_field(memory, "held_bytes", outcome.memory.held_bytes);
   json["memory"] = memory;
   json["timings"] = timings_json(outcome.timings);
 
@@ -145,7 +160,8 @@ Json variant_json(const VariantReport& variant) {
   put_field(json, "fixes", plan.fixes);
   if (!plan.fixes.empty()) json["verified"] = variant.verified;
   put_outcome(json, variant.outcome);
-  if (variant.sweep) json["sweep"] = sweep_json(*variant.sweep);
+  if (const auto& sweep = variant.sweep)
+    json[sweep->parameters.size() == 1 ? "sweep" : "sweep_grid"] = sweep_json(*sweep);
   return json;
 }
 
@@ -156,6 +172,8 @@ Json change_json(const Change& change) {
                {"before", number_json(change.before)},
                {"after", number_json(change.after)},
                {"over_threshold", change.over_threshold}});
+  put_field(json, "spread", change.spread);
+  if (change.within_spread) json["within_spread"] = true;
   return json;
 }
 
@@ -187,6 +205,7 @@ std::string to_json(const Report& report) {
   put_field(json, "program", report.program);
   json["devices"] = report.devices;
   put_field(json, "profile", report.profile);
+  put_field(json, "profile_unchecked", unchecked_by_profile(report));
   if (report.machine) {
     put_field(json, "host", report.machine->host);
     put_field(json, "checks", report.machine->checks);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "model/text.hpp"
 #include "model/units.hpp"
@@ -12,6 +13,25 @@ namespace gpudoctor::report {
 namespace {
 
 bool is_countable(double value) { return value >= 0 && value < exact_integer_limit; }
+
+/// Names a parameter whose value alone tells the points that fail from those that pass.
+std::string deciding_values(const SweepTable& sweep) {
+  constexpr std::size_t most_listed = 8;
+  for (std::size_t axis = 0; axis < sweep.parameters.size(); ++axis) {
+    std::set<double> failing;
+    std::set<double> passing;
+    for (const SweepPoint& point : sweep.points)
+      (point.failed ? failing : passing).insert(point.values[axis]);
+    if (passing.empty() || failing.size() > most_listed ||
+        std::ranges::find_first_of(failing, passing) != failing.end())
+      continue;
+    std::vector<std::string> values(failing.size());
+    std::ranges::transform(failing, values.begin(), format_number);
+    return fmt::format("It fails exactly where {} is {}.", sweep.parameters[axis],
+                       joined(values, " or "));
+  }
+  return "";
+}
 
 }  // namespace
 
@@ -73,6 +93,8 @@ std::string describe(const MemoryFigures& memory) {
   if (memory.budget_bytes)
     parts.push_back(fmt::format("a {}budget of {}", memory.simulated == true ? "simulated " : "",
                                 format_bytes(*memory.budget_bytes)));
+  if (memory.held_bytes > 0)
+    parts.push_back(format_bytes(*memory.held_bytes) + " held by gpudoctor");
   if (memory.free_min_bytes)
     parts.push_back(format_bytes(*memory.free_min_bytes) + " free at the least");
   if (memory.peak_bytes)
@@ -80,12 +102,19 @@ std::string describe(const MemoryFigures& memory) {
   return joined(parts);
 }
 
+std::string describe_time(std::optional<double> ms, std::optional<double> spread_ms) {
+  if (!ms) return "";
+  return format_ms(*ms) + (spread_ms ? fmt::format(" (spread {})", format_ms(*spread_ms)) : "");
+}
+
 std::string describe(const TimeFigures& time) {
   std::vector<std::string> parts;
-  if (time.wall_ms) parts.push_back(format_ms(*time.wall_ms) + " in all");
+  if (time.wall_ms) parts.push_back(describe_time(time.wall_ms, time.wall_spread_ms) + " in all");
   if (time.kernel_ms)
-    parts.push_back(fmt::format("{} in timed kernels{}", format_ms(*time.kernel_ms),
+    parts.push_back(fmt::format("{} in timed kernels{}",
+                                describe_time(time.kernel_ms, time.kernel_spread_ms),
                                 time.projected ? " at a smaller size" : ""));
+  if (time.repeats > 1) parts.push_back("the median of " + counted(*time.repeats, "repeat"));
   return joined(parts);
 }
 
@@ -124,19 +153,31 @@ std::string describe_figures(const Outcome& outcome) {
   return joined(parts);
 }
 
+std::string place_of(const SweepTable& sweep, const SweepPoint& point) {
+  std::vector<std::string> parts(point.values.size());
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    parts[i] = fmt::format("{}={}", sweep.parameters[i], format_number(point.values[i]));
+  return joined(parts);
+}
+
 std::string describe(const SweepTable& sweep) {
-  if (sweep.points.empty()) return fmt::format("No value of {} was run.", sweep.parameter);
-  const auto at = [&](const SweepPoint& point) {
-    return fmt::format("{}={}", sweep.parameter, format_number(point.value));
-  };
+  if (sweep.points.empty()) return fmt::format("No value of {} was run.", joined(sweep.parameters));
+  const auto at = [&](const SweepPoint& point) { return place_of(sweep, point); };
   const SweepPoint* first = sweep.first_failure();
   if (first == nullptr)
     return fmt::format("No failure in {}, up to {}.", counted(sweep.points.size(), "point"),
                        at(sweep.points.back()));
+  if (sweep.parameters.size() > 1) {
+    return joined({fmt::format("Fails at {} of {}, first at {}.",
+                               std::ranges::count_if(sweep.points, &SweepPoint::failed),
+                               counted(sweep.points.size(), "point"), at(*first)),
+                   deciding_values(sweep)},
+                  " ");
+  }
   std::string text = first == sweep.points.data()
                          ? fmt::format("Fails already at {}, the smallest value tried.", at(*first))
                          : fmt::format("Starts to fail at {}; the value before it, {}, passes.",
-                                       at(*first), format_number((first - 1)->value));
+                                       at(*first), format_number((first - 1)->values.front()));
   const std::span rest(first, &sweep.points.back() + 1);
   if (const auto again = std::ranges::find(rest, false, &SweepPoint::failed); again != rest.end())
     text += fmt::format(" Failure is not monotonic: {} passes again.", at(*again));
@@ -162,10 +203,12 @@ std::string percent_of(const Change& change) {
 }
 
 std::string describe(const Change& change) {
-  return fmt::format("{} went from {} to {} ({}){}",
-                     joined({figure_name(change), change.subject}, " of "),
-                     amount_of(change, change.before), amount_of(change, change.after),
-                     percent_of(change), change.over_threshold ? ", over the threshold" : "");
+  return fmt::format(
+      "{} went from {} to {} ({}){}", joined({figure_name(change), change.subject}, " of "),
+      amount_of(change, change.before), amount_of(change, change.after), percent_of(change),
+      change.over_threshold  ? ", over the threshold"
+      : change.within_spread ? ", within the spread of the repeats"
+                             : "");
 }
 
 std::string machines_of(const Outlier& outlier) {

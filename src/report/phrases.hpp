@@ -25,6 +25,8 @@ std::string describe(const Site& site);
 
 std::string describe(const ProgramExit& exit);  ///< "exited with 1"
 std::string describe(const MemoryFigures& memory);
+/// "1.2 ms (spread 0.03 ms)"
+std::string describe_time(std::optional<double> ms, std::optional<double> spread_ms);
 std::string describe(const TimeFigures& time);
 /// Its status, or "verified".
 std::string status_of(const VariantReport& variant);
@@ -32,6 +34,8 @@ std::string describe_parameters(const VariantPlan& plan);
 std::string describe_results(const Outcome& outcome);
 std::string describe_figures(const Outcome& outcome);
 std::string amount_of(const Figure& figure);
+/// "m=31, n=64"
+std::string place_of(const SweepTable& sweep, const SweepPoint& point);
 /// Where it starts to fail, and whether it passes again.
 std::string describe(const SweepTable& sweep);
 

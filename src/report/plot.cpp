@@ -51,18 +51,24 @@ std::optional<Plot> memory_plot(const Outcome& outcome) {
 }
 
 std::vector<Plot> sweep_plots(const SweepTable& sweep) {
+  // A line has room for one parameter.
+  if (sweep.parameters.size() != 1) return {};
   const bool timed = std::ranges::any_of(
       sweep.points, [](const SweepPoint& point) { return point.timings.kernel_ms.has_value(); });
-  Plot time{
-      timed ? "kernel time" : "time in all", sweep.parameter, {}, format_number, format_ms, true};
-  Plot free_memory{"headroom", sweep.parameter, {}, format_number, format_size, true};
+  Plot time{timed ? "kernel time" : "time in all",
+            sweep.parameters.front(),
+            {},
+            format_number,
+            format_ms,
+            true};
+  Plot free_memory{"headroom", sweep.parameters.front(), {}, format_number, format_size, true};
   for (const SweepPoint& point : sweep.points) {
     // A projected time was measured at a smaller size, so it is not plotted.
     const auto kernel_ms = point.timings.projected ? std::nullopt : point.timings.kernel_ms;
     time.points.push_back(
-        {point.value, drawable(timed ? kernel_ms : point.timings.wall_ms), point.failed});
+        {point.values.front(), drawable(timed ? kernel_ms : point.timings.wall_ms), point.failed});
     free_memory.points.push_back(
-        {point.value, std::optional<double>(point.free_min_bytes), point.failed});
+        {point.values.front(), std::optional<double>(point.free_min_bytes), point.failed});
   }
   std::vector plots{time, free_memory};
   std::erase_if(plots, [](const Plot& plot) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "model/describe.hpp"
@@ -124,14 +125,39 @@ std::string replay_notice(const Report& report) {
                      joined({device, report.recorded_on}, " on "));
 }
 
+std::vector<std::string> unchecked_by_profile(const Report& report) {
+  if (!report.profile) return {};
+  // Each with the first compute capability that has it.
+  constexpr std::array<std::pair<int, const char*>, 7> features{{{53, "float16"},
+                                                                 {70, "tensor cores"},
+                                                                 {80, "bfloat16"},
+                                                                 {80, "TF32"},
+                                                                 {89, "FP8"},
+                                                                 {90, "thread block clusters"},
+                                                                 {100, "FP4"}}};
+  std::vector<std::string> lacking;
+  for (const auto& [since, name] : features) {
+    if (architecture_of(*report.profile) < since) lacking.emplace_back(name);
+  }
+  return {fmt::format("whether it uses features that the card lacks{}",
+                      lacking.empty() ? "" : fmt::format(" ({})", joined(lacking))),
+          "whether it holds code for " +
+              (report.profile->compute_capability.empty()
+                   ? "the card"
+                   : "compute capability " + report.profile->compute_capability),
+          "the launches of NVIDIA's libraries, and of graphs built node by node",
+          "the exact memory that contexts and libraries take there"};
+}
+
 std::string profile_notice(const Report& report) {
   if (!report.profile) return "";
   const Device& card = *report.profile;
   return fmt::format(
       "As on {}: the limits, the memory ({}) and the watchdog ({}) were that card's. All times are "
-      "those of {}. What a context or a library costs differs by card.",
+      "those of {}. Not checked, so a pass does not show that the program runs there: {}.",
       card.name, format_bytes(card.memory_total_bytes), card.watchdog ? "on" : "none",
-      joined({"the real card", report.devices.empty() ? "" : report.devices.front().name}));
+      joined({"the real card", report.devices.empty() ? "" : report.devices.front().name}),
+      joined(unchecked_by_profile(report), "; "));
 }
 
 std::string conclusion(const Report& report) {

@@ -33,10 +33,13 @@ std::string bytes_cell(std::optional<std::uint64_t> bytes) {
 /// A graph has no grid or block of its own.
 std::string shape_cell(const Dim3& shape) { return shape == Dim3{} ? "" : format_shape(shape); }
 
-std::string ms_cell(std::optional<double> ms) { return ms ? format_ms(*ms) : ""; }
+std::string wall_time_cell(const TimeFigures& time) {
+  return describe_time(time.wall_ms, time.wall_spread_ms);
+}
 
 std::string kernel_time_cell(const TimeFigures& time) {
-  return ms_cell(time.kernel_ms) + (time.kernel_ms && time.projected ? " at a smaller size" : "");
+  return describe_time(time.kernel_ms, time.kernel_spread_ms) +
+         (time.kernel_ms && time.projected ? " at a smaller size" : "");
 }
 
 std::string cause_name(const std::string& id, std::span<const Finding> findings) {
@@ -48,14 +51,18 @@ Row point_row(const SweepPoint& point, std::span<const Finding> findings) {
   std::string outcome = point.failed ? "failed" : "passed";
   for (const char* separator = ": "; const std::string& id : point.causes)
     outcome += std::exchange(separator, ", ") + cause_name(id, findings);
-  return {{format_number(point.value), outcome, kernel_time_cell(point.timings),
-           ms_cell(point.timings.wall_ms), bytes_cell(point.free_min_bytes)},
-          point.failed           ? Tone::bad
-          : point.causes.empty() ? Tone::plain
-                                 : Tone::warning};
+  std::vector<std::string> cells(point.values.size());
+  std::ranges::transform(point.values, cells.begin(), format_number);
+  cells.insert(cells.end(), {outcome, kernel_time_cell(point.timings),
+                             wall_time_cell(point.timings), bytes_cell(point.free_min_bytes)});
+  return {cells, point.failed ? Tone::bad : point.causes.empty() ? Tone::plain : Tone::warning};
 }
 
-Row fold_row(const std::string& text) { return {{"...", text, "", "", ""}, Tone::quiet}; }
+Row fold_row(const SweepTable& sweep, const std::string& text) {
+  std::vector<std::string> cells(sweep.parameters.size(), "...");
+  cells.insert(cells.end(), {text, "", "", ""});
+  return {cells, Tone::quiet};
+}
 
 /// The points at the start that came out alike.
 Points first_run(Points points) {
@@ -87,11 +94,12 @@ Table sweep_table(const VariantReport& variant) {
   constexpr std::size_t most_rows = 30;
   constexpr std::size_t kept_at_each_end = 2;
   const SweepTable& sweep = *variant.sweep;
-  Table table{{{sweep.parameter, number},
-               {"outcome"},
-               {"kernel time", number},
-               {"time in all", number},
-               {"headroom", number}}};
+  Table table;
+  for (const std::string& parameter : sweep.parameters)
+    table.columns.push_back({parameter, number});
+  table.columns.insert(
+      table.columns.end(),
+      {{"outcome"}, {"kernel time", number}, {"time in all", number}, {"headroom", number}});
   const auto add = [&](Points points) {
     for (const SweepPoint& point : points)
       table.rows.push_back(point_row(point, variant.outcome.findings));
@@ -99,9 +107,12 @@ Table sweep_table(const VariantReport& variant) {
   const bool fold = sweep.points.size() > most_rows;
   for (Points rest = sweep.points; !rest.empty();) {
     if (fold && table.rows.size() >= most_rows) {
-      table.rows.push_back(fold_row(fmt::format(
-          "{} up to {}, of which {} failed", counted(rest.size(), "more point"),
-          format_number(rest.back().value), std::ranges::count_if(rest, &SweepPoint::failed))));
+      table.rows.push_back(fold_row(
+          sweep,
+          fmt::format("{} up to {}, of which {} failed", counted(rest.size(), "more point"),
+                      sweep.parameters.size() == 1 ? format_number(rest.back().values.front())
+                                                   : place_of(sweep, rest.back()),
+                      std::ranges::count_if(rest, &SweepPoint::failed))));
       break;
     }
     const Points run = first_run(rest);
@@ -112,7 +123,7 @@ Table sweep_table(const VariantReport& variant) {
     }
     add(run.first(kept_at_each_end));
     table.rows.push_back(
-        fold_row(format_count(run.size() - 2 * kept_at_each_end) + " more, the same"));
+        fold_row(sweep, format_count(run.size() - 2 * kept_at_each_end) + " more, the same"));
     add(run.last(kept_at_each_end));
   }
   return without_empty_columns(std::move(table));
@@ -183,12 +194,16 @@ Table change_table(std::span<const Change> changes) {
                {"before", number},
                {"after", number},
                {"change", number},
+               {"spread", number},
                {"threshold"}}};
   for (const Change& change : changes) {
-    table.rows.push_back(
-        {{change.subject, figure_name(change), amount_of(change, change.before),
-          amount_of(change, change.after), percent_of(change), change.over_threshold ? "over" : ""},
-         change.over_threshold ? Tone::bad : Tone::plain});
+    table.rows.push_back({{change.subject, figure_name(change), amount_of(change, change.before),
+                           amount_of(change, change.after), percent_of(change),
+                           change.spread ? amount_of(change, *change.spread) : "",
+                           change.over_threshold  ? "over"
+                           : change.within_spread ? "within the spread"
+                                                  : ""},
+                          change.over_threshold ? Tone::bad : Tone::plain});
   }
   return without_empty_columns(std::move(table));
 }
@@ -212,7 +227,7 @@ Table fix_table(const VariantReport& before, const VariantReport& after) {
   add("least free", [](const Outcome& run) { return bytes_cell(run.memory.free_min_bytes); });
   add("buffers at the peak", [](const Outcome& run) { return bytes_cell(run.memory.peak_bytes); });
   add("kernel time", [](const Outcome& run) { return kernel_time_cell(run.timings); });
-  add("time in all", [](const Outcome& run) { return ms_cell(run.timings.wall_ms); });
+  add("time in all", [](const Outcome& run) { return wall_time_cell(run.timings); });
   std::vector<Figure> figures = before.outcome.figures;
   for (const Figure& figure : after.outcome.figures)
     if (figure_cell(before.outcome, figure).empty()) figures.push_back(figure);

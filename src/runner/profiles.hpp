@@ -17,6 +17,9 @@ struct Profile {
 
 const std::vector<Profile>& built_in_profiles();
 
+/// Estimates what a context costs on the profile's card, from what it costs on the real one.
+std::uint64_t context_bytes_on(const Device& profile, const Device& real, std::uint64_t real_bytes);
+
 /// A built-in one, or the first device of a saved `probe --json`; none for no name. Throws
 /// UsageError.
 std::optional<Device> find_profile(const std::string& name_or_file);

@@ -1,11 +1,15 @@
 #include "runner/target_device.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <sstream>
 
 #include "collectors/other_processes.hpp"
+#include "model/units.hpp"
 #include "model/usage_error.hpp"
+#include "runner/profiles.hpp"
 
 namespace gpudoctor::runner {
 namespace {
@@ -30,11 +34,8 @@ void select_device(supervisor::RunOptions& options, int device) {
   options.environment[variable] = entry;
 }
 
-TargetDevice::TargetDevice(int device, bool force, std::optional<Device> profile)
-    : index_(device),
-      force_(force),
-      profile_(std::move(profile)),
-      probed_(probe::examine({.device = device})) {}
+TargetDevice::TargetDevice(TargetOptions options)
+    : options_(std::move(options)), probed_(probe::examine({.device = options_.device})) {}
 
 bool TargetDevice::is_ours_alone() const {
   // In exclusive mode the holder would shut the program out.
@@ -48,29 +49,43 @@ bool TargetDevice::is_ours_alone() const {
 std::uint64_t TargetDevice::context_bytes() {
   if (!probed_.context_bytes) {
     // Where no second context can be made, the budget is left to buffers.
-    probed_.context_bytes =
-        probe::examine({.device = index_, .measure_context = true}).context_bytes.value_or(0);
+    probed_.context_bytes = probe::examine({.device = options_.device, .measure_context = true})
+                                .context_bytes.value_or(0);
   }
   return *probed_.context_bytes;
 }
 
+Budget TargetDevice::hold_all_but(std::uint64_t free_bytes) {
+  if (!holder_) holder_.emplace(options_.device);
+  holder_->leave_free(free_bytes);
+  const std::uint64_t held = holder_->held_bytes();
+  // Each variant has its own budget, and a line for each would bury the first.
+  if (held > 0 && (!announced_bytes_ || held > *announced_bytes_ + *announced_bytes_ / 10)) {
+    announced_bytes_ = held;
+    options_.announce(fmt::format(
+        "holding {} of GPU {} during the run, so that only {} is free. Other jobs cannot use that "
+        "memory. To hold none, add --simulate-memory.",
+        format_bytes(held), options_.device, format_bytes(holder_->free_bytes())));
+  }
+  return {.bytes = holder_->free_bytes(), .held_bytes = held};
+}
+
 void TargetDevice::prepare(supervisor::RunOptions& options,
                            std::optional<std::uint64_t> free_bytes) {
-  select_device(options, index_);
-  if (device().watchdog && !force_ && !options.watched)
+  select_device(options, options_.device);
+  if (device().watchdog && !options_.force && !options.watched)
     options.environment[kernel_limit_variable] = safe_kernel_ms;
-  options.profile = profile_;
-  if (!free_bytes && profile_) {
-    // A context here can outweigh an old card, so the first one is not counted.
-    const std::uint64_t bytes = profile_->memory_total_bytes + context_bytes();
+  options.profile = options_.profile;
+  if (const auto& profile = options_.profile; profile && !free_bytes) {
+    // The program's first context is the real card's, and is charged as the profile's would be.
+    const std::uint64_t bytes = profile->memory_total_bytes + context_bytes() -
+                                context_bytes_on(*profile, device(), context_bytes());
     if (bytes < device().memory_free_bytes) free_bytes = bytes;
   }
   if (!free_bytes) {
     holder_.reset();
-  } else if (force_ || is_ours_alone()) {
-    if (!holder_) holder_.emplace(index_);
-    holder_->leave_free(*free_bytes);
-    options.budget = {holder_->free_bytes(), false};
+  } else if (!options_.simulate_memory && (options_.force || is_ours_alone())) {
+    options.budget = hold_all_but(*free_bytes);
   } else {
     options.budget = {std::min(*free_bytes, device().memory_free_bytes.value_or(*free_bytes)),
                       true};

@@ -24,7 +24,7 @@ void check_count(const Kernel& kernel, const single_kernel::Signature& signature
       counted(types.size(), "argument"), fmt::join(types, ", "), kernel.arguments.size())));
 }
 
-/// Raw bytes can hold anything.
+/// Whether the stated type fits the declared one. A pointer to bytes or to void fits any type.
 bool agrees(const Element& stated, const single_kernel::Parameter& parameter, bool is_buffer) {
   const Element* declared = parameter.element;
   if (is_buffer && (declared == nullptr || declared->bytes == 1 ||
@@ -102,8 +102,10 @@ single_kernel::Argument bind_argument(const StatedArgument& stated,
                                       const single_kernel::Parameter* parameter,
                                       const Scenario& scenario, const Values& values) {
   const Element& element = element_of(stated, parameter, values);
-  single_kernel::Argument argument{
-      .name = stated.name, .type = std::string(element.name), .tolerance = stated.tolerance};
+  single_kernel::Argument argument{.name = stated.name,
+                                   .type = std::string(element.name),
+                                   .tolerance = stated.tolerance,
+                                   .is_const = parameter != nullptr && parameter->is_const};
   if (!stated.value.empty()) {
     argument.value = scalar_value(stated, element, values);
     return argument;
@@ -123,7 +125,7 @@ single_kernel::Argument bind_argument(const StatedArgument& stated,
   return argument;
 }
 
-/// The ends are where a formula's mistakes show, and reading them costs nothing.
+/// Evaluates the first and last elements, so that an index out of range is refused before the run.
 void try_ends(const single_kernel::Contents& contents, const single_kernel::Argument& buffer) {
   contents(0);
   contents(buffer.count - 1);

@@ -6,8 +6,8 @@
 
 namespace gpudoctor::scenario {
 
-/// Works out a kernel's sizes, and holds its arguments to its signature. A check against a variant
-/// is left to the caller. Throws UsageError, naming the key.
+/// Works out a kernel's sizes, and checks its arguments against its signature. A check against a
+/// variant is left to the caller. Throws UsageError, naming the key.
 single_kernel::LaunchTask bind(const Scenario& scenario, const Kernel& kernel,
                                const single_kernel::Signature& signature, const Values& values);
 

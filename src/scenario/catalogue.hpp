@@ -8,7 +8,7 @@
 
 namespace gpudoctor::scenario {
 
-/// By name.
+/// In order of name.
 std::vector<Scenario> built_in_scenarios();
 
 /// A built-in scenario, or a file. Throws UsageError with the nearest name.

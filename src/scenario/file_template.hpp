@@ -2,11 +2,15 @@
 
 #include <string>
 
-#include "single_kernel/signature.hpp"
+#include "scenario/kernel_compiler.hpp"
 
 namespace gpudoctor::scenario {
 
-/// A scenario file to start from, with comments. `source` is the kernel's file as seen from it.
-std::string scenario_template(const single_kernel::Signature& kernel, const std::string& source);
+/// A kernel's name, with a guess for each of a template's arguments.
+std::string instance_of(const single_kernel::Signature& kernel);
+
+/// A scenario file to start from, with comments. It keeps the source, name and options of `stated`,
+/// and guesses the launch.
+std::string scenario_template(const Kernel& stated, const BuiltKernel& built);
 
 }  // namespace gpudoctor::scenario

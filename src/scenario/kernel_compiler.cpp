@@ -6,6 +6,7 @@
 #include "model/units.hpp"
 #include "scenario/section.hpp"
 #include "single_kernel/task.hpp"
+#include "single_kernel/tokens.hpp"
 #include "supervisor/child.hpp"
 #include "supervisor/installation.hpp"
 #include "supervisor/memory_file.hpp"
@@ -40,7 +41,7 @@ std::string printable_lines(std::string_view text) {
   return shown;
 }
 
-/// Fills in the image, the symbol and the parameters, or else the lack.
+/// Fills in the image, the symbol and the parameters, or else why this machine cannot compile.
 void compile(BuiltKernel& built, single_kernel::CompileTask task) {
   const MemoryFile image;
   const MemoryFile result;
@@ -61,11 +62,35 @@ void compile(BuiltKernel& built, single_kernel::CompileTask task) {
   }
   if (exit->signal) throw UsageError(fmt::format("the compiler died of signal {}", *exit->signal));
   if (!exit->succeeded())
-    throw UsageError("it does not compile:" + printable_lines(messages.bytes()));
+    throw UsageError(printable(task.kernel) +
+                     " does not compile:" + printable_lines(messages.bytes()));
   const auto compiled = parse_json(result.bytes()).get<single_kernel::Compiled>();
   built.image = image.bytes();
+  built.ptx = compiled.ptx;
   built.signature.symbol = compiled.symbol;
-  built.signature.parameters = single_kernel::parameters_in(compiled.type);
+  // The compiler has worked out typedefs and templates, but only the source has the names.
+  auto parameters = single_kernel::parameters_in(compiled.type);
+  if (const auto& named = built.signature.parameters; named && named->size() == parameters.size()) {
+    for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i].name = (*named)[i].name;
+  }
+  built.signature.parameters = std::move(parameters);
+}
+
+/// A relative -I also counts from the scenario's folder, as the file's other paths do.
+Strings with_includes_from(const fs::path& folder, const Strings& options) {
+  Strings all = options;
+  for (const std::string& option : options) {
+    if (option.starts_with("-I") && fs::path(option.substr(2)).is_relative())
+      all.push_back("-I" + (folder / option.substr(2)).string());
+  }
+  return all;
+}
+
+bool sets_device_variables(std::string_view source) {
+  return std::ranges::any_of(single_kernel::tokens_of(source),
+                             [](const single_kernel::Token& token) {
+                               return token.text.starts_with("cudaMemcpyToSymbol");
+                             });
 }
 
 }  // namespace
@@ -85,6 +110,9 @@ KernelFile read_kernel_file(const fs::path& path) {
       is_source ? single_kernel::kernels_in_source(text) : single_kernel::kernels_in_ptx(text);
   return {std::move(text), is_source, std::move(kernels)};
 }
+
+KernelCompiler::KernelCompiler(const Device* device)
+    : architecture_(device != nullptr ? architecture_of(*device) : 0) {}
 
 std::shared_ptr<const BuiltKernel> KernelCompiler::build(const Scenario& scenario,
                                                          const Kernel& kernel,
@@ -106,21 +134,24 @@ std::shared_ptr<const BuiltKernel> KernelCompiler::build(const Scenario& scenari
     built.signature =
         at_place(kernel.source, [&] { return single_kernel::choose_kernel(file.kernels, name); });
   } catch (const UsageError& error) {
-    // A macro or a header may yet define it.
+    // Reading the source misses a kernel that a macro or a header defines, so let the compiler try.
     if (!file.needs_compiling || name.empty()) throw;
     not_found = error.what();
   }
   built.site.line = built.signature.line;
   if (!file.needs_compiling) {
     if (!options.empty()) throw UsageError("'options' are for a .cu file");
+    if (!file.bytes.starts_with("\177ELF")) built.ptx = file.bytes;
     built.image = std::move(file.bytes);
     return known = std::make_shared<const BuiltKernel>(std::move(built));
   }
   if (name.find_first_of("<:") != std::string::npos || !not_found.empty())
     built.signature.name = name;
+  built.host_sets_variables = sets_device_variables(file.bytes);
   try {
-    compile(built, {std::move(file.bytes), built.site.file, path.parent_path(),
-                    built.signature.name, options, architecture_});
+    compile(built,
+            {std::move(file.bytes), built.site.file, path.parent_path(), built.signature.name,
+             with_includes_from(scenario.folder, options), architecture_});
   } catch (const UsageError& error) {
     if (not_found.empty()) throw;
     throw UsageError(not_found + '\n' + error.what());

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/device.hpp"
 #include "model/origin.hpp"
 #include "scenario/scenario.hpp"
 #include "single_kernel/signature.hpp"
@@ -25,14 +26,16 @@ struct BuiltKernel {
   std::string image;  ///< for the driver to load
   single_kernel::Signature signature;
   Site site;
-  std::string lack;  ///< why this machine cannot compile it, if so
+  std::string lack;                  ///< why this machine cannot compile it, if so
+  std::string ptx;                   ///< empty for a cubin
+  bool host_sets_variables = false;  ///< with cudaMemcpyToSymbol, in code that we do not run
 };
 
-/// Makes one scenario's single kernels ready to load, each once.
+/// Compiles or reads the single kernels of one scenario, and keeps each for the next point.
 class KernelCompiler {
  public:
-  /// 90 is sm_90, and 0 any.
-  explicit KernelCompiler(int architecture) : architecture_(architecture) {}
+  /// With no device, it compiles only to find mistakes.
+  explicit KernelCompiler(const Device* device);
 
   /// Throws UsageError, with the compiler's own text where there is any.
   std::shared_ptr<const BuiltKernel> build(const Scenario& scenario, const Kernel& kernel,

@@ -9,7 +9,8 @@ namespace {
 Section kernel_section(const Json& json, const std::string& place) {
   return {json,
           place,
-          {"source", "name", "options", "grid", "block", "shared_bytes", "opt_in", "arguments"}};
+          {"source", "name", "options", "grid", "block", "shared_bytes", "opt_in", "arguments",
+           "guessed"}};
 }
 
 std::optional<StatedValues> read_values(const Section& argument, const char* key,
@@ -132,7 +133,8 @@ Kernel read_kernel(const Json& shared, const Json& changes, const std::string& v
           read_shape(section, "block"),
           section.expression("shared_bytes", "0"),
           section.optional<bool>("opt_in"),
-          read_arguments(section)};
+          read_arguments(section),
+          section.optional<bool>("guessed")};
 }
 
 }  // namespace gpudoctor::scenario

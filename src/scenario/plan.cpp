@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "model/units.hpp"
 #include "scenario/binding.hpp"
@@ -17,12 +18,6 @@ constexpr double kernel_deadline_ms = 30'000;
 void require_known(const char* what, const std::string& name, const Strings& known) {
   if (std::ranges::find(known, name) == known.end())
     throw UsageError(unknown_name_message(what, name, known));
-}
-
-int architecture_of(const Device* device) {
-  return device != nullptr
-             ? static_cast<int>(std::lround(10 * parse_number(device->compute_capability)))
-             : 0;
 }
 
 void check_value(const Parameter& parameter, double value) {
@@ -43,11 +38,11 @@ class Planner {
   Planner(const Scenario& scenario, const Request& request, const Device* device)
       : scenario_(scenario),
         request_(request),
-        compiler_(architecture_of(device)),
+        compiler_(device),
         // Without a device any plausible figures serve, since nothing will run.
         of_device_{{"multiprocessors",
                     device != nullptr ? static_cast<double>(device->multiprocessors) : 80},
-                   {"compute_capability", device != nullptr ? architecture_of(device) : 80}} {}
+                   {"compute_capability", device != nullptr ? architecture_of(*device) : 80}} {}
 
   Plan plan() {
     Plan plan{&scenario_};
@@ -94,23 +89,38 @@ class Planner {
     return words;
   }
 
+  /// The command line's sweeps replace the variant's own.
   [[nodiscard]] std::vector<Values> sweep_of(const Variant& variant) const {
-    const bool asked =
-        request_.sweep &&
-        std::ranges::count(scenario_.parameters, request_.sweep->parameter, &Parameter::name) > 0;
-    const std::optional<Sweep>& sweep = asked ? request_.sweep : variant.sweep;
-    if (!sweep || request_.set.contains(sweep->parameter)) return {{}};
-    std::vector<Values> points;
-    for (const double value : std::set(sweep->values.begin(), sweep->values.end()))
-      points.push_back({{sweep->parameter, value}});
-    return points;
+    std::vector<Sweep> sweeps = request_.sweeps;
+    std::erase_if(sweeps, [&](const Sweep& sweep) {
+      return std::ranges::count(scenario_.parameters, sweep.parameter, &Parameter::name) == 0;
+    });
+    if (sweeps.empty()) sweeps = variant.sweeps;
+    std::set<Values> points{Values{}};
+    for (const Sweep& sweep : sweeps) {
+      if (request_.set.contains(sweep.parameter)) continue;
+      for (Values point : std::exchange(points, {})) {
+        for (const double value : sweep.values) {
+          point[sweep.parameter] = value;
+          points.insert(point);
+        }
+      }
+    }
+    return {points.begin(), points.end()};
+  }
+
+  [[nodiscard]] Repetition repetition() const {
+    const Repetition& asked = request_.repetition;
+    if (request_.every_scenario && !asked.repeats && !asked.warmup) return {.repeats = 1};
+    return {asked.warmup ? asked.warmup : scenario_.repetition.warmup,
+            asked.repeats ? asked.repeats : scenario_.repetition.repeats};
   }
 
   SingleKernelLaunch lone_launch(const Kernel& kernel, const Values& values) {
     auto built =
         at_place("at " + kernel.place, [&] { return compiler_.build(scenario_, kernel, values); });
     single_kernel::LaunchTask task = bind(scenario_, kernel, built->signature, values);
-    return {std::move(built), std::move(task)};
+    return {std::move(built), std::move(task), kernel.guessed};
   }
 
   Reference reference(const Point& point, const std::string& name,
@@ -170,13 +180,15 @@ class Planner {
         .plan = {.name = variant.name,
                  .summary = variant.summary,
                  .fixes = variant.fixes,
-                 .experiment = request_.is_experiment()},
+                 .experiment = request_.is_experiment(),
+                 .single_kernel = variant.kernel.has_value()},
         .guard = variant.guard,
         .free_memory = request_.free_memory ? std::to_string(*request_.free_memory)
                        : request_.profile   ? ""
                                             : variant.free_memory,
         .deadline_ms = request_.deadline_ms.value_or(scenario_.deadline_ms.value_or(
-            variant.kernel ? kernel_deadline_ms : program_deadline_ms))};
+            variant.kernel ? kernel_deadline_ms : program_deadline_ms)),
+        .repetition = repetition()};
     if (!request_.is_experiment()) {
       planned.plan.expected = variant.expect;
       planned.plan.allowed = variant.allow;
@@ -210,10 +222,11 @@ void check_names(std::span<const Scenario> scenarios, const Request& request) {
   }
   for (const auto& [name, value] : request.set) require_known("parameter", name, parameters);
   for (const std::string& name : request.variants) require_known("variant", name, variants);
-  if (!request.sweep) return;
-  require_known("parameter", request.sweep->parameter, parameters);
-  if (request.set.contains(request.sweep->parameter))
-    throw UsageError(request.sweep->parameter + " is given to both --set and --sweep");
+  for (const Sweep& sweep : request.sweeps) {
+    require_known("parameter", sweep.parameter, parameters);
+    if (request.set.contains(sweep.parameter))
+      throw UsageError(sweep.parameter + " is given to both --set and --sweep");
+  }
 }
 
 std::vector<Plan> make_plans(std::span<const Scenario> scenarios, const Request& request,

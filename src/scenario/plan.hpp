@@ -11,7 +11,7 @@
 #include "scenario/request.hpp"
 #include "single_kernel/task.hpp"
 
-// Everything that can be refused is refused here, before anything runs.
+// Planning finds the mistakes in a scenario and in the options, so that none shows halfway through.
 
 namespace gpudoctor::scenario {
 
@@ -19,6 +19,7 @@ namespace gpudoctor::scenario {
 struct SingleKernelLaunch {
   std::shared_ptr<const BuiltKernel> kernel;
   single_kernel::LaunchTask task;
+  bool guessed = false;
 };
 
 /// Another variant's launch, whose buffer of the same name is what `buffer` should hold.
@@ -42,6 +43,7 @@ struct PlannedVariant {
   bool guard = false;
   std::string free_memory;  ///< an expression
   double deadline_ms = 0;
+  Repetition repetition;
   std::vector<Point> points;
 };
 

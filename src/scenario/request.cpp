@@ -39,27 +39,11 @@ void add_range(std::vector<double>& values, std::string_view text, std::size_t d
     throw UsageError(fmt::format("the range '{}' does not go upwards", printable(text)));
   for (int n = 0;; ++n) {
     double value = multiplies ? first * std::pow(step, n) : first + step * n;
-    // Steps of 0.1 must give 0.3, and not its neighbour.
+    // Rounding makes three steps of 0.1 give 0.3, and not 0.30000000000000004.
     if (value != std::floor(value)) value = std::stod(fmt::format("{:.12g}", value));
     if (value > last) return;
     add_point(values, value);
   }
-}
-
-}  // namespace
-
-bool Request::wants(const std::string& variant) const {
-  return variants.empty() || std::ranges::find(variants, variant) != variants.end();
-}
-
-Values parse_settings(std::span<const std::string> settings) {
-  Values values;
-  for (const std::string& setting : settings) {
-    const auto named = split_setting("--set", setting);
-    values[named.first] =
-        at_place("--set " + named.first, [&] { return parse_value(named.second); });
-  }
-  return values;
 }
 
 Sweep parse_sweep(const std::string& text) {
@@ -79,6 +63,29 @@ Sweep parse_sweep(const std::string& text) {
     if (sweep.values.empty()) throw UsageError("it has no values");
   });
   return sweep;
+}
+
+}  // namespace
+
+bool Request::wants(const std::string& variant) const {
+  return variants.empty() || std::ranges::find(variants, variant) != variants.end();
+}
+
+Values parse_settings(std::span<const std::string> settings) {
+  Values values;
+  for (const std::string& setting : settings) {
+    const auto named = split_setting("--set", setting);
+    values[named.first] =
+        at_place("--set " + named.first, [&] { return parse_value(named.second); });
+  }
+  return values;
+}
+
+std::vector<Sweep> parse_sweeps(std::span<const std::string> texts) {
+  std::vector<Sweep> sweeps;
+  for (const std::string& text : texts) sweeps.push_back(parse_sweep(text));
+  at_place("--sweep", [&] { check_sweeps(sweeps); });
+  return sweeps;
 }
 
 }  // namespace gpudoctor::scenario

@@ -4,11 +4,15 @@
 
 #include <algorithm>
 
+#include "diagnosis/advice.hpp"
+#include "model/describe.hpp"
 #include "model/text.hpp"
+#include "model/times.hpp"
 #include "model/units.hpp"
 #include "model/usage_error.hpp"
 #include "runner/reruns.hpp"
 #include "runner/run.hpp"
+#include "scenario/repeats.hpp"
 #include "scenario/sites.hpp"
 #include "supervisor/caveats.hpp"
 #include "supervisor/installation.hpp"
@@ -19,13 +23,17 @@ namespace {
 
 using supervisor::MemoryFile;
 
-/// Enough for any access that a kernel can make.
+/// No load or store needs more alignment than this.
 constexpr std::uint64_t safe_alignment = 16;
 constexpr std::uint64_t ample_bytes = 4 * gib;
 constexpr double calibration_deadline_ms = 120'000;
 constexpr std::size_t kept_output_bytes = 1024;
+constexpr const char* unset_variables =
+    "The file's host code sets device variables with cudaMemcpyToSymbol, and host code is not run. "
+    "If the kernel reads them, give them initial values, or build the program and use a "
+    "\"command\".";
 
-/// What the first context and the rest of a start-up took.
+/// The memory that the calibration's first context took, and what the rest of its run took.
 std::optional<Values> costs_in(const Evidence& run) {
   if (!run.exit->succeeded() || run.processes.empty()) return {};
   const MemoryUse& memory = run.processes.front().memory;
@@ -34,6 +42,26 @@ std::optional<Values> costs_in(const Evidence& run) {
   return Values{{"context_bytes", static_cast<double>(run.budget->bytes) - after_context},
                 {"library_bytes", after_context - static_cast<double>(*memory.free_min_bytes)}};
 }
+
+/// What the launcher reads. The files exist for as long as this does.
+class LauncherFiles {
+ public:
+  explicit LauncherFiles(const SingleKernelLaunch& single)
+      : image_(single.kernel->image), task_(task_text(single.task)) {}
+
+  [[nodiscard]] std::vector<std::string> command() const {
+    return {supervisor::Installation::of_this_program().kernel_host(), "launch", task_.path()};
+  }
+
+ private:
+  [[nodiscard]] std::string task_text(single_kernel::LaunchTask task) const {
+    task.image_file = image_.path();
+    return dump_json(task);
+  }
+
+  MemoryFile image_;
+  MemoryFile task_;
+};
 
 /// The runs of one variant.
 class Series {
@@ -45,10 +73,11 @@ class Series {
   VariantRecord run(const PlannedVariant& variant, const Values& costs,
                     const std::function<void(const VariantRecord&)>& after_each_point) {
     record_ = {variant.plan};
+    repetition_ = variant.repetition;
     if (!variant.plan.skipped.empty()) return record_;
     for (const Point& point : variant.points) {
       std::string label = variant.plan.name;
-      for (const auto& [name, value] : point.swept) label += fmt::format(", {}={}", name, value);
+      if (!point.swept.empty()) label += ", " + describe_point(point.swept);
       Values names = costs;
       names.insert(point.values.begin(), point.values.end());
       std::optional<std::uint64_t> free_bytes;
@@ -72,10 +101,19 @@ class Series {
     free_bytes_ = free_bytes;
   }
 
+  /// Throws UsageError if the program rejects its arguments.
   Evidence run_once(supervisor::RunOptions options) {
+    Evidence evidence = execute(std::move(options));
+    if (evidence.exit->code == single_kernel::exit_mistake && !evidence.not_examined.empty())
+      refuse();
+    return evidence;
+  }
+
+ private:
+  Evidence execute(supervisor::RunOptions options) {
     progress_(label_);
     options.folder = scenario_.folder;
-    options.deadline_ms = deadline_ms_;
+    if (!options.deadline_ms) options.deadline_ms = deadline_ms_;
     target_.prepare(options, free_bytes_);
     std::string output;
     options.on_output = [&](std::string_view bytes) {
@@ -87,8 +125,6 @@ class Series {
     Evidence evidence = run.evidence();
     evidence.swept = swept_;
     last_output_ = printable(output.substr(0, output.find_last_not_of('\n') + 1));
-    if (evidence.exit->code == single_kernel::exit_mistake && !evidence.not_examined.empty())
-      refuse();
     // The probe knows more of the device than the recorder does.
     if (!evidence.devices.empty()) {
       evidence.devices = target_.machine().devices;
@@ -97,7 +133,6 @@ class Series {
     return evidence;
   }
 
- private:
   [[noreturn]] void refuse() const { throw UsageError(printable(label_) + ": " + last_output_); }
 
   void skip(Evidence& run, const std::string& why) {
@@ -127,21 +162,64 @@ class Series {
                        .guard_alignment = rerun.guard_alignment.value_or(alignment),
                        .padded_allocation = rerun.padded_allocation});
     };
+    const std::size_t first = record_.runs.size();
     quote_last_output(record_.runs.emplace_back(run({})));
     runner::rerun_as_proposed(record_.runs, run);
+    time_command({.command = point.command, .guard_alignment = alignment}, record_.runs[first]);
   }
 
-  Evidence launch(SingleKernelLaunch single, std::uint64_t alignment) {
-    const MemoryFile image(single.kernel->image);
-    single.task.image_file = image.path();
-    const MemoryFile task(dump_json(single.task));
-    Evidence run = run_once({.command = {supervisor::Installation::of_this_program().kernel_host(),
-                                         "launch", task.path()},
-                             .guard_alignment = alignment});
+  /// A repeat that fails is no finding, but the user should hear of it.
+  bool went_well(const Evidence& repeat, Evidence& diagnosed) const {
+    if (repeat.succeeded()) return true;
+    diagnosed.caveats.push_back(fmt::format(
+        "The first run succeeded, but a repeat for timing {}{}. The findings and times are those "
+        "of the first run. Either the failure comes and goes, or the program cannot be run twice; "
+        "in that case, give --repeats 1.",
+        repeat.exit->deadline_passed ? "passed its deadline" : "failed",
+        last_output_.empty() ? "" : ", after printing: " + last_output_));
+    return false;
+  }
+
+  void time_command(const supervisor::RunOptions& options, Evidence& diagnosed) {
+    const Rounds rounds = command_rounds(repetition_, diagnosed);
+    label_ += ", timing";
+    Repeats times;
+    for (std::uint64_t round = 0; round < rounds.warmup + rounds.repeats; ++round) {
+      const Evidence repeat = round == 0 ? diagnosed : execute(options);
+      if (!went_well(repeat, diagnosed)) return;
+      if (round < rounds.warmup) continue;
+      times.wall_ms.push_back(*repeat.wall_ms);
+      if (const auto ms = kernel_ms_of(repeat)) times.kernel_ms.push_back(*ms);
+    }
+    diagnosed.repeats = std::move(times);
+  }
+
+  /// Without guard pages, the buffers are aligned as those of a real program are.
+  void time_kernel(SingleKernelLaunch single, Evidence& diagnosed) {
+    const Rounds rounds = kernel_rounds(repetition_, diagnosed);
+    if (rounds.repeats == 0) return;
+    label_ += ", timing";
+    single.task.warmup = rounds.warmup;
+    single.task.repeats = rounds.repeats;
+    const LauncherFiles files(single);
+    const auto launches = static_cast<double>(rounds.warmup + rounds.repeats);
+    const Evidence repeat =
+        execute({.command = files.command(),
+                 .deadline_ms = deadline_ms_ + 2 * launches * *kernel_ms_of(diagnosed)});
+    if (!went_well(repeat, diagnosed)) return;
+    for (const Timing& timing : repeat.observations.timings)
+      diagnosed.repeats.kernel_ms.push_back(timing.ms);
+  }
+
+  Evidence launch(const SingleKernelLaunch& single, std::uint64_t alignment) {
+    const LauncherFiles files(single);
+    Evidence run = run_once({.command = files.command(), .guard_alignment = alignment});
+    if (single.guessed) run.situations.emplace_back(diagnosis::guessed_launch);
+    if (single.kernel->host_sets_variables) run.caveats.emplace_back(unset_variables);
     if (run.exit->code == single_kernel::exit_mistake) refuse();
     if (run.exit->code == single_kernel::exit_cannot_run) skip(run, last_output_);
     point_at_users_files(run, single.kernel->site, {.file = scenario_.shown_file});
-    // A rerun looks at each buffer without its alignment padding.
+    // The caveat about alignment padding does not hold, because a rerun checks without any.
     for (Process& process : run.processes)
       std::erase(process.caveats, supervisor::padding_caveat(alignment));
     return run;
@@ -173,6 +251,7 @@ class Series {
       std::ranges::find(single.task.arguments, reference.buffer, &single_kernel::Argument::name)
           ->check = {.raw_file = saved[i].path()};
     }
+    const std::size_t first = record_.runs.size();
     record_.runs.push_back(launch(single, alignment));
     runner::rerun_as_proposed(record_.runs, [&](const Rerun& rerun) {
       SingleKernelLaunch changed = single;
@@ -183,14 +262,16 @@ class Series {
         // Longer buffers need not fit the variant's budget.
         free_bytes_.reset();
       }
-      return launch(std::move(changed), rerun.guard_alignment.value_or(alignment));
+      return launch(changed, rerun.guard_alignment.value_or(alignment));
     });
+    time_kernel(std::move(single), record_.runs[first]);
   }
 
   const Scenario& scenario_;
   runner::TargetDevice& target_;
   const Progress& progress_;
   double deadline_ms_;
+  Repetition repetition_;
   VariantRecord record_;
   std::string label_;
   std::optional<std::uint64_t> free_bytes_;

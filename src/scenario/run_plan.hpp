@@ -9,10 +9,10 @@
 
 namespace gpudoctor::scenario {
 
-/// Told what is running, about ten times a second.
+/// Called about ten times a second with the name of what is running.
 using Progress = std::function<void(const std::string&)>;
 
-/// Offered what has been gathered so far, after each point.
+/// Called after each point. It can call `so_far` to get a record that it can save.
 using Checkpoint = std::function<void(const std::function<ScenarioRecord()>& so_far)>;
 
 /// Runs each point of a plan in a process of its own, under the recorder.

@@ -14,12 +14,13 @@ namespace gpudoctor::scenario {
 
 inline constexpr int scenario_version = 1;
 inline constexpr std::size_t most_sweep_points = 1000;
+inline constexpr std::uint64_t most_repeats = 1000;
 
 using expression::Values;
 
 struct Parameter {
   std::string name;
-  std::string default_value;  ///< of the parameters before it
+  std::string default_value;  ///< an expression of the parameters before it
   std::string description;
   std::optional<double> min;
   std::optional<double> max;
@@ -30,6 +31,12 @@ struct Parameter {
 struct Sweep {
   std::string parameter;
   std::vector<double> values;
+};
+
+/// How often a program is run to time it. An absent count is chosen from how long it takes.
+struct Repetition {
+  std::optional<std::uint64_t> warmup;
+  std::optional<std::uint64_t> repeats;
 };
 
 /// A fill or a check. One of the first four is set.
@@ -62,6 +69,7 @@ struct Kernel {
   std::string shared_bytes;
   bool opt_in = false;
   std::vector<StatedArgument> arguments;
+  bool guessed = false;  ///< `init` wrote the launch, and the user has not yet vouched for it
 };
 
 struct Variant {
@@ -70,7 +78,7 @@ struct Variant {
   std::vector<std::string> command;  ///< "{expression}" stands for its value
   std::optional<Kernel> kernel;      ///< in place of a command
   Values set;
-  std::optional<Sweep> sweep;
+  std::vector<Sweep> sweeps;  ///< every combination of their values is run
   bool guard = false;
   std::string free_memory;  ///< empty is no budget
   std::vector<std::string> expect;
@@ -86,18 +94,22 @@ struct Scenario {
   std::vector<std::string> background;
   std::vector<Parameter> parameters;
   std::optional<double> deadline_ms;
-  /// Run once with ample memory, to give budgets context_bytes and library_bytes.
+  Repetition repetition;
+  /// A command that is run once with ample memory, to measure context_bytes and library_bytes.
   std::vector<std::string> calibrate;
   std::vector<Variant> variants;
 };
 
+/// Throws UsageError if a parameter comes twice, or if there are too many combinations.
+void check_sweeps(const std::vector<Sweep>& sweeps);
+
 /// Throws UsageError, naming the line or the key.
 Scenario parse_scenario(const std::string& text);
 
-/// The same, also naming the file.
+/// Reads and parses a file. Its errors also name the file.
 Scenario read_scenario(const std::filesystem::path& file);
 
-/// What a run of it may read: sources, data, and each word of a command taken as a file.
+/// The files that a run may read, which no output may overwrite. Any word of a command may be one.
 std::vector<std::filesystem::path> files_named_by(const Scenario& scenario);
 
 }  // namespace gpudoctor::scenario

@@ -11,7 +11,7 @@
 namespace gpudoctor::scenario {
 namespace {
 
-/// So that a file of the largest size is still read at once.
+/// The JSON library searches an object's keys one by one, so many more would be slow to read.
 constexpr std::size_t most_members = 256;
 
 /// The JSON library would keep the last of two equal keys, and say nothing.
@@ -59,10 +59,19 @@ void read_settings(const Section& section, const Scenario& scenario, Variant& va
   for (const auto& [name, values] :
        section.optional<std::map<std::string, std::vector<double>>>("sweep")) {
     section.require_known("sweep", "parameter", name, parameters);
-    if (variant.sweep || values.empty() || values.size() > most_sweep_points)
-      section.refuse("sweep", "expected one parameter, with 1 to 1,000 values");
-    variant.sweep = {name, values};
+    if (values.empty() || values.size() > most_sweep_points)
+      section.refuse("sweep", "expected 1 to 1,000 values for each parameter");
+    variant.sweeps.push_back({name, values});
   }
+  at_place("at " + section.place_of("sweep"), [&] { check_sweeps(variant.sweeps); });
+}
+
+std::optional<std::uint64_t> read_count(const Section& section, const char* key, double least) {
+  const auto count = section.optional<std::optional<double>>(key);
+  if (!count) return {};
+  if (*count < least || *count > most_repeats || *count != std::floor(*count))
+    section.refuse(key, fmt::format("expected a whole number from {} to 1,000", least));
+  return static_cast<std::uint64_t>(*count);
 }
 
 Variant read_variant(const Json& json, const Scenario& scenario, const Section& top) {
@@ -104,13 +113,15 @@ Variant read_variant(const Json& json, const Scenario& scenario, const Section& 
 Scenario read_json(const Json& json) {
   if (json.contains("version") && json["version"].is_number())
     refuse_newer_format("it", json["version"].get<double>(), scenario_version);
-  const Section top(json, "",
-                    {"$schema", "version", "name", "summary", "background", "parameters",
-                     "free_memory", "deadline", "calibrate", "kernel", "variants"});
+  const Section top(
+      json, "",
+      {"$schema", "version", "name", "summary", "background", "parameters", "free_memory",
+       "deadline", "calibrate", "kernel", "variants", "warmup", "repeats"});
   if (top.required<double>("version") != scenario_version) top.refuse("version", "expected 1");
   Scenario scenario{.name = top.optional<std::string>("name"),
                     .summary = top.optional<std::string>("summary"),
                     .background = top.optional<Strings>("background"),
+                    .repetition = {read_count(top, "warmup", 0), read_count(top, "repeats", 1)},
                     .calibrate = top.optional<Strings>("calibrate")};
   if (const std::string deadline = top.expression("deadline"); !deadline.empty())
     scenario.deadline_ms = at_place("at /deadline", [&] { return parse_duration_ms(deadline); });
@@ -128,6 +139,23 @@ Scenario read_json(const Json& json) {
 }
 
 }  // namespace
+
+void check_sweeps(const std::vector<Sweep>& sweeps) {
+  std::set<std::string> names;
+  std::vector<std::size_t> counts;
+  double points = 1;
+  for (const Sweep& sweep : sweeps) {
+    if (!names.insert(sweep.parameter).second) {
+      throw UsageError(printable(fmt::format(
+          "{0} is given twice; list all its values in one, as in {0}=1,2,3", sweep.parameter)));
+    }
+    counts.push_back(std::set(sweep.values.begin(), sweep.values.end()).size());
+    points *= static_cast<double>(counts.back());
+  }
+  if (points <= most_sweep_points) return;
+  throw UsageError(fmt::format("{} values make more than 1,000 points; sweep fewer values",
+                               fmt::join(counts, " x ")));
+}
 
 Scenario parse_scenario(const std::string& text) {
   try {

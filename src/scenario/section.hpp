@@ -14,7 +14,7 @@ namespace gpudoctor::scenario {
 
 using Strings = std::vector<std::string>;
 
-/// Says where in a file a mistake is.
+/// Does the work, and puts the place in front of any UsageError that it throws.
 template <typename Work>
 auto at_place(const std::string& place, Work work) {
   try {
@@ -67,7 +67,7 @@ class Section {
     return has(key) ? expression_in(key, json_[key]) : otherwise;
   }
 
-  /// One such, or a list of them.
+  /// One expression, or a list of them.
   [[nodiscard]] Strings expressions(const char* key, std::size_t fewest, std::size_t most) const {
     require(key);
     const Json list = json_[key].is_array() ? json_[key] : Json::array({json_[key]});

@@ -5,6 +5,9 @@
 #include <algorithm>
 
 #include "diagnosis/diagnose.hpp"
+#include "model/describe.hpp"
+#include "model/times.hpp"
+#include "scenario/scenario.hpp"
 
 namespace gpudoctor::scenario {
 namespace {
@@ -13,7 +16,7 @@ bool lists(const std::vector<std::string>& ids, const Finding& finding) {
   return std::ranges::any_of(ids, [&](const std::string& id) { return finding.has_id(id); });
 }
 
-/// Empty when the fix did the whole work, and did it right.
+/// Empty if the fix ran to its end at full size, with no error or warning.
 std::string why_not_verified(const Outcome& outcome) {
   const auto grave = std::ranges::find_if(
       outcome.findings, [](const Finding& finding) { return finding.severity > Severity::note; });
@@ -31,11 +34,10 @@ bool was_checked(const VariantRecord& record, const Outcome& outcome) {
 
 SweepPoint sweep_point(std::span<const Evidence> runs) {
   const Outcome outcome = summarise(runs, diagnosis::diagnose(runs));
-  SweepPoint point{.value = runs.front().swept.begin()->second,
-                   .failed = !outcome.program_exit || !outcome.program_exit->succeeded(),
-                   .timings = outcome.timings,
+  SweepPoint point{.failed = !outcome.program_exit || !outcome.program_exit->succeeded(),
+                   .timings = times_of(runs.first(1)),
                    .free_min_bytes = outcome.memory.free_min_bytes};
-  point.timings.wall_ms = runs.front().wall_ms;
+  for (const auto& [name, value] : runs.front().swept) point.values.push_back(value);
   for (const Finding& finding : outcome.findings) {
     point.failed = point.failed || finding.severity == Severity::error;
     if (std::ranges::count(point.causes, finding.id) == 0) point.causes.push_back(finding.id);
@@ -44,10 +46,13 @@ SweepPoint sweep_point(std::span<const Evidence> runs) {
 }
 
 std::optional<SweepTable> sweep_table(std::span<const Evidence> runs) {
-  if (runs.empty() ||
-      std::ranges::any_of(runs, [](const Evidence& run) { return run.swept.empty(); }))
-    return {};
-  SweepTable table{runs.front().swept.begin()->first};
+  if (runs.empty() || runs.front().swept.empty()) return {};
+  SweepTable table;
+  for (const auto& [name, value] : runs.front().swept) table.parameters.push_back(name);
+  const auto is_on_other_axes = [&](const Evidence& run) {
+    return run.swept.size() != table.parameters.size();
+  };
+  if (std::ranges::any_of(runs, is_on_other_axes)) return {};
   for (auto first = runs.begin(); first != runs.end();) {
     const auto end =
         std::find_if(first + 1, runs.end(), [](const Evidence& run) { return !run.is_rerun(); });
@@ -59,14 +64,16 @@ std::optional<SweepTable> sweep_table(std::span<const Evidence> runs) {
 }
 
 void name_unexamined_points(const VariantRecord& record, Outcome& outcome) {
-  std::vector<double> values;
+  std::string points;
   for (const Evidence& run : record.runs) {
-    if (!run.swept.empty() && !run.is_rerun() && !run.not_examined.empty())
-      values.push_back(run.swept.begin()->second);
+    if (run.swept.empty() || run.is_rerun() || run.not_examined.empty()) continue;
+    const bool one_parameter = run.swept.size() == 1;
+    if (!points.empty()) points += one_parameter ? ", " : "; ";
+    points +=
+        one_parameter ? fmt::format("{}", run.swept.begin()->second) : describe_point(run.swept);
   }
-  if (!values.empty())
-    outcome.caveats.push_back(
-        fmt::format("Not examined, and left out of the sweep: {}.", fmt::join(values, ", ")));
+  if (!points.empty())
+    outcome.caveats.push_back(fmt::format("Not examined, and left out of the sweep: {}.", points));
 }
 
 /// The first expected cause that was not found, or null.
@@ -79,14 +86,64 @@ const std::string* first_absent(const VariantPlan& plan, const Outcome& outcome)
   return nullptr;
 }
 
-/// A fix proves nothing where the fault that it cures did not show.
-void doubt_fix_of_absent_fault(const ScenarioReport& scenario, VariantReport& fix) {
-  for (const VariantReport& broken : scenario.variants) {
-    if (!fix.verified || broken.plan.name != fix.plan.fixes ||
-        first_absent(broken.plan, broken.outcome) == nullptr)
-      continue;
-    fix.verified = false;
-    fix.outcome.caveats.emplace_back("The fault did not show, so its fix is not verified.");
+bool showed_fault(const VariantReport& variant) {
+  const Outcome& outcome = variant.outcome;
+  if (!variant.plan.expected.empty()) return first_absent(variant.plan, outcome) == nullptr;
+  return (outcome.program_exit && !outcome.program_exit->succeeded()) ||
+         std::ranges::any_of(outcome.findings, [](const Finding& finding) {
+           return finding.severity > Severity::note;
+         });
+}
+
+/// The point of the broken variant's sweep that failed first, if the fix was not run there.
+Values untried_failure(const VariantReport& broken, const VariantRecord& fix) {
+  const SweepPoint* failure = broken.sweep ? broken.sweep->first_failure() : nullptr;
+  if (failure == nullptr) return {};
+  Values point;
+  for (const std::string& name : broken.sweep->parameters)
+    point.emplace(name, failure->values[point.size()]);
+  const bool tried = std::ranges::any_of(fix.runs, [&](const Evidence& run) {
+    Values used = run.swept;
+    used.insert(fix.plan.parameters.begin(), fix.plan.parameters.end());
+    return std::ranges::includes(used, point);
+  });
+  return tried ? Values{} : point;
+}
+
+/// A fix proves nothing unless the fault showed without it. Empty if it did show.
+std::string why_nothing_to_verify(const ScenarioReport& scenario, const VariantRecord& fix) {
+  const std::string& name = fix.plan.fixes;
+  const auto broken = std::ranges::find_if(
+      scenario.variants, [&](const VariantReport& variant) { return variant.plan.name == name; });
+  if (broken == scenario.variants.end() || broken->status == Status::skipped) {
+    return fmt::format(
+        "'{}' was not examined, so its fix is not verified. Run both variants together.", name);
+  }
+  if (!showed_fault(*broken)) {
+    return fmt::format(
+        "the fault did not show in '{}', so its fix is not verified. Find a size that shows the "
+        "fault with --sweep.",
+        name);
+  }
+  const Values point = untried_failure(*broken, fix);
+  if (point.empty()) return "";
+  return fmt::format(
+      "the fault showed at {}, and the fix was not run there. Give both variants the "
+      "same sweep.",
+      describe_point(point));
+}
+
+void verify_fix(const ScenarioReport& scenario, const VariantRecord& record, VariantReport& fix) {
+  if (record.plan.fixes.empty() || fix.status == Status::skipped ||
+      !why_not_verified(fix.outcome).empty())
+    return;
+  if (const std::string why = why_nothing_to_verify(scenario, record); !why.empty()) {
+    fix.outcome.caveats.push_back("Nothing to verify: " + why);
+  } else if (!was_checked(record, fix.outcome)) {
+    fix.outcome.caveats.emplace_back(
+        "The fix ran, but nothing checked its result, so it is not verified.");
+  } else {
+    fix.verified = true;
   }
 }
 
@@ -115,6 +172,10 @@ VariantReport verify_variant(const VariantRecord& record, const Gate& gate) {
                        .outcome = summarise(record.runs, diagnosis::diagnose(record.runs)),
                        .sweep = sweep_table(record.runs)};
   name_unexamined_points(record, report.outcome);
+  report.outcome.timings.wall_comparable =
+      !plan.single_kernel && std::ranges::all_of(record.runs, [](const Evidence& run) {
+        return run.is_rerun() || run.succeeded();
+      });
   gate.mark_ignored(report.outcome.findings);
   for (Finding& finding : report.outcome.findings)
     finding.expected = lists(plan.expected, finding) || lists(plan.allowed, finding);
@@ -128,14 +189,8 @@ VariantReport verify_variant(const VariantRecord& record, const Gate& gate) {
   if (!report.reason.empty()) return report;
 
   report.reason = why_failed(plan, report.outcome, gate);
-  const std::string unverified = plan.fixes.empty() ? "" : why_not_verified(report.outcome);
-  report.verified = !plan.fixes.empty() && unverified.empty();
-  if (report.verified && !was_checked(record, report.outcome)) {
-    report.verified = false;
-    report.outcome.caveats.emplace_back(
-        "The fix ran, but nothing checked its result, so it is not verified.");
-  }
-  if (report.reason.empty() && !plan.experiment) report.reason = unverified;
+  if (report.reason.empty() && !plan.experiment && !plan.fixes.empty())
+    report.reason = why_not_verified(report.outcome);
   report.status = report.reason.empty() ? Status::passed : Status::failed;
   return report;
 }
@@ -148,7 +203,7 @@ ScenarioReport verify(const ScenarioRecord& record, const Gate& gate) {
   std::size_t verified = 0;
   for (const VariantRecord& variant : record.variants) {
     report.variants.push_back(verify_variant(variant, gate));
-    doubt_fix_of_absent_fault(report, report.variants.back());
+    verify_fix(report, variant, report.variants.back());
     fixes += variant.plan.fixes.empty() ? 0 : 1;
     verified += report.variants.back().verified ? 1 : 0;
   }

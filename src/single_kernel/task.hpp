@@ -42,6 +42,7 @@ struct Argument {
   std::optional<Source> check;
   std::optional<double> tolerance;
   std::string save_to;
+  bool is_const = false;
 };
 
 struct LaunchTask {
@@ -53,6 +54,9 @@ struct LaunchTask {
   bool opt_in = false;
   bool matches_signature = false;  ///< the arguments have been checked
   bool launch_only = false;        ///< skip the comparison; only a fault matters
+  // With repeats, the kernel is only timed, and its results are not read.
+  std::uint64_t warmup = 0;
+  std::uint64_t repeats = 0;
   std::vector<Argument> arguments;
   expression::Values values;
 };
@@ -72,6 +76,7 @@ struct CompileTask {
 struct Compiled {
   std::string symbol;
   std::string type;  ///< "void (*)(float*, int)"
+  std::string ptx;
 };
 
 GPUDOCTOR_JSON_DECLARE(LaunchTask);

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -42,6 +43,12 @@ def recording(process, **run):
     header = {"format": "gpudoctor-recording", "version": 1}
     records = [header, {"run": {"exit": {"code": 0}} | run}, {"process": process}, {"end": True}]
     return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in records)
+
+
+def python_program(code):
+    """The words of a program that starts CUDA, as `cuda`, and then runs the code."""
+    start = "import ctypes; cuda = ctypes.CDLL('libcuda.so.1'); cuda.cuInit(0)\n"
+    return [sys.executable, "-S", "-c", start + code]
 
 
 class CommandTest(unittest.TestCase):

@@ -4,8 +4,7 @@ import json
 import struct
 import unittest
 
-import jsonschema
-from harness import SCENARIO_SCHEMA, CommandTest, lone, without_comments, writes
+from harness import CommandTest, lone, writes
 
 PTX = ".version 8.0\n.target sm_75\n.visible .entry write(.param .u64 a, .param .u32 b) { ret; }\n"
 
@@ -55,15 +54,17 @@ class Diagnoses(CommandTest):
     def test_a_fix_is_checked_against_another_variant(self):
         short = {"name": "short", "kernel": {"arguments": {"n": {"value": 50}}}}
         scenario = writes(fill={"random": [2, 3]}, check={"variant": "slow"})
-        scenario["variants"] = [{"name": "slow"}, {"name": "fast", "fixes": "slow"}, short]
+        scenario["variants"] = [{"name": "slow"}, short, {"name": "fast", "fixes": "short"}]
         status, variants = self.variants(scenario)
-        self.assertEqual([v["status"] for v in variants], ["passed", "passed", "failed"])
-        self.assertEqual((status, variants[1]["verified"]), (1, True))
+        self.assertEqual([v["status"] for v in variants], ["passed", "failed", "passed"])
+        self.assertEqual((status, variants[2]["verified"]), (1, True))
 
     def test_a_fix_that_nothing_checked_is_not_verified(self):
-        scenario = writes() | {"variants": [{"name": "a"}, {"name": "b", "fixes": "a"}]}
-        status, report = self.report("run", self.save(scenario))
-        self.assertEqual((status, report["scenarios"][0]["fix_verified"]), (0, False))
+        broken = {"name": "a", "kernel": {"block": 2048}, "expect": ["block-limit"]}
+        scenario = writes() | {"variants": [broken, {"name": "b", "fixes": "a"}]}
+        status, variants = self.variants(scenario)
+        self.assertEqual((status, variants[1]["verified"]), (0, False))
+        self.assertIn("nothing checked its result", variants[1]["caveats"][0])
 
     def test_a_reference_runs_with_its_own_settings(self):
         scenario = writes(100, fill=0, check={"variant": "all"})
@@ -138,18 +139,6 @@ class Files(CommandTest):
         (self.folder / "kernels.cu").write_text(source)
         self.assert_passes(lone([], "heavy"))
 
-    def test_init_with_templates_typedefs_and_vectors(self):
-        source = "typedef float real;\ntemplate <class T, int N> __global__ void mix"
-        (self.folder / "mix.cu").write_text(source + "(T* a, const uint3* b, real c) {}")
-        self.gpudoctor("init", "mix.cu")
-        self.assertIn('"type": "uint32", "count": "3 * n"', (self.folder / "mix.json").read_text())
-        self.assertEqual(self.report("run", "mix.json")[0], 0)
-
-    def test_init_says_that_a_table_of_pointers_needs_host_code(self):
-        (self.folder / "rows.cu").write_text("__global__ void rows(float** table) {}")
-        self.gpudoctor("init", "rows.cu")
-        self.assertIn("table of pointers", (self.folder / "rows.json").read_text())
-
     def test_a_stopped_sweep_keeps_the_points_that_ran(self):
         # Progress is saved at most once a second.
         script = 'if [ "$0" = 1 ]; then sleep 1.1; else kill -9 $PPID; fi'
@@ -179,15 +168,6 @@ class Files(CommandTest):
         (self.folder / "sub/my.json").write_text(json.dumps(scenario))
         self.assertEqual(self.report("run", "sub/my.json")[0], 3, "it never used CUDA")
         self.assertTrue((self.folder / "sub/8; $HOME {}").exists())
-
-    def test_init_writes_a_file_that_runs_and_keeps_an_existing_one(self):
-        self.assert_refused(["init", "kernels.cu"], "write; read")
-        self.assertEqual(self.gpudoctor("init", "kernels.cu", "--kernel", "read").returncode, 0)
-        written = (self.folder / "kernels.json").read_text()
-        jsonschema.validate(without_comments(written), SCENARIO_SCHEMA)
-        self.assertEqual(self.report("run", "kernels.json")[0], 0)
-        self.assert_refused(["init", "kernels.cu", "--kernel", "write"], "exists")
-        self.assertEqual((self.folder / "kernels.json").read_text(), written)
 
 
 if __name__ == "__main__":

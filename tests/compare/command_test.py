@@ -137,6 +137,47 @@ class Runs(Command):
             self.assertEqual(self.compare(*arguments), 2)
 
 
+class Spread(Command):
+    def gate(self, before, after):
+        status = self.compare(run(timings=before), run(timings=after), "--threshold=10%")
+        self.caveats = " ".join(self.report.get("caveats", []))
+        return status
+
+    def test_a_time_must_grow_beyond_the_threshold_and_both_spreads(self):
+        for figure in ("wall", "kernel"):
+            for ms, spread, status in ((120, 2, 1), (109, 0, 0), (120, 10, 0), (121, 10, 1)):
+                with self.subTest(figure=figure, ms=ms, spread=spread):
+                    before = {f"{figure}_ms": 100, f"{figure}_spread_ms": spread}
+                    self.assertEqual(self.gate(before, before | {f"{figure}_ms": ms}), status)
+                    self.assertNotIn("no spread", self.caveats)
+
+    def test_a_pass_says_that_the_spread_may_hide_a_slowdown(self):
+        before = {"kernel_ms": 100, "kernel_spread_ms": 20}
+        self.assertEqual(self.gate(before, {"kernel_ms": 125, "kernel_spread_ms": 10}), 0)
+        change = self.report["differences"]["changes"][-1]
+        self.assertEqual((change["spread"], change["within_spread"]), (30, True))
+        self.assertRegex(self.caveats, "a slowdown within it passes.*varies by 30 ms around 100 ms")
+
+    def test_without_a_spread_the_threshold_alone_decides_and_that_is_said(self):
+        once, repeated = {"kernel_ms": 100}, {"kernel_ms": 111, "kernel_spread_ms": 50}
+        self.assertEqual(self.gate(once, repeated), 1)
+        self.assertRegex(self.caveats, r"A time in 0\.json has no spread.*--repeats")
+        self.assertEqual(self.gate(once, once), 0)
+        self.assertIn("0.json and 1.json has no spread", self.caveats)
+        self.compare(run(), run(), "--threshold=memory=10%")
+        self.assertNotIn("caveats", self.report)
+
+    def test_the_start_up_of_a_single_kernel_is_not_gated(self):
+        before = {"wall_ms": 300, "kernel_ms": 1, "kernel_spread_ms": 0, "wall_comparable": False}
+        self.assertEqual(self.gate(before, before | {"wall_ms": 900}), 0)
+        self.assertIn("does not apply to the time in all", self.caveats)
+        self.assertEqual(self.gate(before, before | {"kernel_ms": 1.2}), 1)
+
+    def test_a_damaged_spread_is_refused(self):
+        for spread in (-1, "wide"):
+            self.assertEqual(self.gate({"wall_ms": 1}, {"wall_ms": 9, "wall_spread_ms": spread}), 2)
+
+
 class Machines(Command):
     def probe(self, host, **settings):
         return json.loads(self.gpudoctor("probe", "--json", **settings).stdout) | {"host": host}

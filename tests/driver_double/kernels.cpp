@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdio>
 #include <thread>
+#include <utility>
 
 #include "graph.hpp"
 #include "memory.hpp"
@@ -60,6 +61,10 @@ CUresult read_floats(const Launch& launch) {
   return with_words(launch, launch.argument<unsigned>(1), [] {});
 }
 
+CUresult consume(const Launch& launch) {
+  return std::exchange(*launch.argument<float*>(0), 0.0F) != 0 ? CUDA_SUCCESS : CUDA_ERROR_ASSERT;
+}
+
 CUresult fault(const Launch& launch) { return launch.argument<CUresult>(0); }
 
 CUresult fault_in_range(const Launch& launch) { return launch.argument<CUresult>(2); }
@@ -88,6 +93,7 @@ struct Behaviours {
       {"write", {8, 4}, write_floats},
       {"blur", {8, 4}, write_floats},
       {"read", {8, 4}, read_floats},
+      {"consume", {8}, consume},
       {"fault", {4}, fault},
       {"assert", {4}, check_assertion},
       {"dependent", {8}, report_overlap},

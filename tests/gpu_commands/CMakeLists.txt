@@ -3,10 +3,12 @@ if(NOT GPUDOCTOR_KERNELS)
 endif()
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
-foreach(group Scenarios Experiments DoNoHarm Probe ScenarioFiles)
+foreach(group Scenarios Experiments DoNoHarm Probe ScenarioFiles TimeGate)
   set(script commands_test.py)
   if(group STREQUAL ScenarioFiles)
     set(script scenario_files_test.py)
+  elseif(group STREQUAL TimeGate)
+    set(script timing_test.py)
   endif()
   add_test(NAME gpu_commands.${group}
            COMMAND ${with_gpu} ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${group})

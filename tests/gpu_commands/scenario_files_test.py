@@ -21,6 +21,29 @@ __global__ void wait(volatile int* flag) {
   const long long end = clock64() + 15'000'000'000;
   while (*flag == 0 && clock64() < end) {}
 }
+__global__ void total(const float* x, float* sums) {
+  float sum = 0;
+  for (int k = 0; k < 4096; ++k) sum += x[k];
+  sums[threadIdx.x] = sum;
+}
+"""
+PROGRAM = """#include <vector>
+constexpr int tile = 32;
+static __global__ void gemm(const float* a, const float* b, float* c, int m, int n, int k) {
+  __shared__ float left[tile][tile], right[tile][tile];
+  const int x = threadIdx.x, y = threadIdx.y;
+  const int row = blockIdx.y * tile + y, column = blockIdx.x * tile + x;
+  float sum = 0;
+  for (int first = 0; first < k; first += tile) {
+    left[y][x] = a[row * k + first + x];
+    right[y][x] = b[(first + y) * n + column];
+    __syncthreads();
+    for (int i = 0; i < tile; ++i) sum += left[y][i] * right[i][x];
+    __syncthreads();
+  }
+  c[row * n + column] = sum;
+}
+int main() { std::vector<float> host(9); }
 """
 
 
@@ -92,6 +115,28 @@ class ScenarioFiles(unittest.TestCase):
     def test_init_gives_a_file_that_runs(self):
         subprocess.run([GPUDOCTOR, "init", "k.cu", "--kernel", "add"], cwd=self.folder, check=True)
         self.assertEqual(gpudoctor(f"run {self.folder}/k.json")[0], 0)
+
+    def test_a_whole_program_with_a_tiled_product(self):
+        (self.folder / "gemm.cu").write_text(PROGRAM)
+        subprocess.run([GPUDOCTOR, "init", "gemm.cu"], cwd=self.folder, check=True)
+        status, report = gpudoctor(f"run {self.folder}/gemm.json")
+        self.assertEqual((status, report["findings"]), (0, []))
+
+    def test_a_long_sum_is_put_down_to_rounding(self):
+        arguments = [
+            {"name": "x", "count": 4096, "fill": 0.1},
+            {"name": "sums", "count": 32, "check": "4096 * x[0]"},
+        ]
+        [(cause, summary)] = self.causes("total", arguments)
+        self.assertEqual(cause, "wrong-result")
+        self.assertIn("rounding in float32", summary)
+
+    def test_an_instruction_of_hopper_alone(self):
+        if gpudoctor("probe")[1]["devices"][0]["compute_capability"] != "9.0":
+            self.skipTest("the GPU is no Hopper")
+        source = '__global__ void fence() { asm volatile("wgmma.fence.sync.aligned;"); }'
+        (self.folder / "k.cu").write_text(source)
+        self.assertEqual(self.causes("fence", [], block=128), [])
 
 
 if __name__ == "__main__":

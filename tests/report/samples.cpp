@@ -142,9 +142,9 @@ Report compared(std::vector<Finding> fresh, Differences differences) {
 
 Report sweep_report(int points, const std::function<bool(int)>& fails) {
   VariantReport variant{{.name = "swept", .experiment = true}, Status::passed};
-  variant.sweep = SweepTable{"size"};
+  variant.sweep = SweepTable{{"size"}};
   for (int value = 1; value <= points; ++value) {
-    SweepPoint point{static_cast<double>(value),
+    SweepPoint point{{static_cast<double>(value)},
                      fails(value),
                      {},
                      {100.0 + value},
@@ -228,7 +228,7 @@ Report report_full_of(const std::string& text) {
       with_variants({broken, {{.name = "fix", .fixes = text}, Status::passed, "", true, outcome}});
   ScenarioReport& scenario = report.scenarios[0];
   scenario.name = scenario.summary = scenario.background[0] =
-      scenario.variants[0].sweep->parameter = text;
+      scenario.variants[0].sweep->parameters[0] = text;
   report.command = "probe";
   report.subject = Report::Subject::machine;
   report.program = {"./app", text};

@@ -11,14 +11,6 @@
 namespace gpudoctor::diagnosis {
 namespace {
 
-/// From 2 to this power on, the type no longer holds every integer.
-int significand_bits(const std::string& type) {
-  if (type == "bfloat16") return 8;
-  if (type == "float16") return 11;
-  if (type == "float32") return 24;
-  return type == "float64" ? 53 : 0;
-}
-
 /// The value is as near to the right one as the type allows, give or take a rounded input.
 bool is_rounding(const ValueSample& sample, int bits) {
   if (!sample.actual || sample.expected == 0) return false;

@@ -1,0 +1,80 @@
+#include "compare/figures.hpp"
+
+#include <fmt/format.h>
+
+#include "model/units.hpp"
+
+namespace gpudoctor::compare {
+namespace {
+
+bool grew_beyond(const Change& change, std::optional<double> limit) {
+  // The margin keeps a rise of exactly the threshold from failing by rounding.
+  return limit && change.after - change.before > change.before * (*limit + 1e-12);
+}
+
+}  // namespace
+
+void Figures::compare(const std::string& subject, const Outcome& before, const Outcome& after,
+                      const Thresholds& limits) {
+  if (before.memory.peak_bytes && after.memory.peak_bytes) {
+    Change change{subject, "peak_bytes", static_cast<double>(*before.memory.peak_bytes),
+                  static_cast<double>(*after.memory.peak_bytes)};
+    change.over_threshold = grew_beyond(change, limits.memory);
+    changes_.push_back(std::move(change));
+  }
+  const TimeFigures& first = before.timings;
+  const TimeFigures& second = after.timings;
+  const bool comparable = first.wall_comparable && second.wall_comparable;
+  left_wall_time_out_ |= limits.time && !comparable;
+  compare_time({subject, "wall_ms"}, {first.wall_ms, first.wall_spread_ms},
+               {second.wall_ms, second.wall_spread_ms}, comparable ? limits.time : std::nullopt);
+  compare_time({subject, "kernel_ms"}, {first.kernel_ms, first.kernel_spread_ms},
+               {second.kernel_ms, second.kernel_spread_ms}, limits.time);
+}
+
+void Figures::compare_time(Change change, const Time& before, const Time& after,
+                           std::optional<double> limit) {
+  if (!before.ms || !after.ms) return;
+  change.before = *before.ms;
+  change.after = *after.ms;
+  if (before.spread_ms && after.spread_ms) change.spread = *before.spread_ms + *after.spread_ms;
+  const bool grew = grew_beyond(change, limit);
+  change.within_spread = grew && change.after - change.before <= change.spread;
+  change.over_threshold = grew && !change.within_spread;
+
+  if (limit && !before.spread_ms) files_without_spread_.insert(before_file_);
+  if (limit && !after.spread_ms) files_without_spread_.insert(after_file_);
+  if (limit && !change.over_threshold && change.spread > change.before * *limit) {
+    too_noisy_.push_back(fmt::format("the {}{}{} varies by {} around {}",
+                                     change.figure == "wall_ms" ? "time in all" : "kernel time",
+                                     change.subject.empty() ? "" : " of ", change.subject,
+                                     format_ms(*change.spread), format_ms(change.before)));
+  }
+  changes_.push_back(std::move(change));
+}
+
+std::vector<std::string> Figures::caveats() const {
+  std::vector<std::string> all;
+  if (!files_without_spread_.empty()) {
+    all.push_back(fmt::format(
+        "A time in {} has no spread, because it was measured once, with no warm-up. The threshold "
+        "alone was applied to it, so noise can fail it or hide a slowdown. To measure the spread, "
+        "make both reports with `gpudoctor run --repeats 10`; a scenario file can hold any "
+        "command.",
+        fmt::join(files_without_spread_, " and ")));
+  }
+  if (!too_noisy_.empty()) {
+    all.push_back(fmt::format(
+        "The spread is wider than the threshold, so a slowdown within it passes: {}. To narrow it, "
+        "time a larger size on a machine that does nothing else.",
+        fmt::join(too_noisy_, "; ")));
+  }
+  if (left_wall_time_out_) {
+    all.emplace_back(
+        "The threshold does not apply to the time in all of a single kernel, which is gpudoctor's "
+        "own start-up and checking, or to that of a variant whose program failed.");
+  }
+  return all;
+}
+
+}  // namespace gpudoctor::compare
