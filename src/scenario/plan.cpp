@@ -116,7 +116,7 @@ class Planner {
             asked.repeats ? asked.repeats : scenario_.repetition.repeats};
   }
 
-  SingleKernelLaunch lone_launch(const Kernel& kernel, const Values& values) {
+  SingleKernelLaunch single_launch(const Kernel& kernel, const Values& values) {
     auto built =
         at_place("at " + kernel.place, [&] { return compiler_.build(scenario_, kernel, values); });
     single_kernel::LaunchTask task = bind(scenario_, kernel, built->signature, values);
@@ -131,7 +131,7 @@ class Planner {
     }
     require_known("single kernel's variant", name, names);
     const Variant& other = *std::ranges::find(scenario_.variants, name, &Variant::name);
-    Reference found{name, buffer.name, lone_launch(*other.kernel, values_at(other, point.swept))};
+    Reference found{name, buffer.name, single_launch(*other.kernel, values_at(other, point.swept))};
     const bool matches =
         std::ranges::any_of(found.launch.task.arguments, [&](const single_kernel::Argument& twin) {
           return twin.name == buffer.name && twin.type == buffer.type && twin.count == buffer.count;
@@ -146,7 +146,7 @@ class Planner {
 
   void add_lone_launch(Point& point, const Variant& variant) {
     const Kernel& kernel = *variant.kernel;
-    point.single_kernel = lone_launch(kernel, point.values);
+    point.single_kernel = single_launch(kernel, point.values);
     for (std::size_t i = 0; i < point.single_kernel->task.arguments.size(); ++i) {
       const auto& check = kernel.arguments[i].check;
       if (!check || check->variant.empty() || check->variant == variant.name) continue;

@@ -161,14 +161,13 @@ class Translator {
 
   /// Kernels that the executable set out to launch, and that the driver never heard more of.
   std::vector<Event> launches_never_made() {
-    // The runtime answers a missing context by making one.
-
     std::vector<Event> events;
     if (channel_.kernels.dropped + channel_.names.dropped != 0) return events;
     std::set<std::string> accounted_for;
     for (const channel::Kernel& kernel : channel_.kernels.all())
       accounted_for.insert(name(kernel.name));
     for (const channel::Lookup lookup : channel_.lookups.all()) {
+      // The runtime answers a missing context by making one, so that is no failure.
       const bool failed_later =
           std::ranges::any_of(channel_.failures.all(), [&](const channel::Failure& failure) {
             return failure.time_ns >= lookup.time_ns && failure.code != code::invalid_context;

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import NO_GPU, CommandTest, lone, writes
+from harness import NO_GPU, CommandTest, one_kernel, writes
 
 
 class CommandLine(CommandTest):
@@ -69,21 +69,21 @@ class ScenarioFile(CommandTest):
 
     def test_its_arguments(self):
         data = {"name": "data", "count": 1}
-        self.refused(lone([data]), "takes 2 arguments (float*, int), and is given 1")
-        self.refused(lone([data, {"name": "n", "count": 1}]), "takes int", "not a buffer")
+        self.refused(one_kernel([data]), "takes 2 arguments (float*, int), and is given 1")
+        self.refused(one_kernel([data, {"name": "n", "count": 1}]), "takes int", "not a buffer")
         self.refused(writes(type="float64"), "takes float*", "float64")
         self.refused(writes(written="2^31"), "does not fit in int32")
         self.refused(writes(count="2^52"), "overflows")
         self.refused(writes(count="m"), "did you mean 'n'")
         self.refused(writes(fill=0, check="data[i + 1]"), "reads data[100]")
         self.refused(writes(fill="absent.npy"), "absent.npy")
-        self.refused(lone([data, {"name": "n", "value": 1}], "read"), "needs a 'fill'")
-        self.refused(lone([], "heavy", grid="n / 256"), "/kernel/grid", "ceil()")
-        self.refused(lone([], "haevy"), "did you mean 'heavy'")
+        self.refused(one_kernel([data, {"name": "n", "value": 1}], "read"), "needs a 'fill'")
+        self.refused(one_kernel([], "heavy", grid="n / 256"), "/kernel/grid", "ceil()")
+        self.refused(one_kernel([], "haevy"), "did you mean 'heavy'")
 
     def test_a_compile_error_is_the_compilers_own_text(self):
         (self.folder / "kernels.cu").write_text("__global__ void heavy() {\n  oops = 1;\n}\n")
-        self.refused(lone([], "heavy"), '\nkernels.cu(2): error: identifier "oops" is undefined')
+        self.refused(one_kernel([], "heavy"), '\nkernels.cu(2): error: identifier "oops" is undefined')
 
     def test_nothing_runs_before_a_later_mistake_is_found(self):
         first = {"name": "first", "command": ["touch", "ran"]}

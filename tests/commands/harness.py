@@ -29,13 +29,13 @@ def without_comments(text):
     return json.loads(re.sub(r'("(?:\\.|[^"\\])*")|//.*', lambda found: found[1] or "", text))
 
 
-def lone(arguments, name="write", **more):
+def one_kernel(arguments, name="write", **more):
     kernel = {"source": "kernels.cu", "name": name, "grid": 1, "block": 32, "arguments": arguments}
     return {"version": 1, "parameters": {"n": 100}, "kernel": kernel | more}
 
 
 def writes(count="n", written="n", **buffer):
-    return lone([{"name": "data", "count": count, **buffer}, {"name": "n", "value": written}])
+    return one_kernel([{"name": "data", "count": count, **buffer}, {"name": "n", "value": written}])
 
 
 def recording(process, **run):

@@ -4,7 +4,7 @@ import shutil
 import unittest
 
 import jsonschema
-from harness import NO_GPU, SCENARIO_SCHEMA, CommandTest, lone, without_comments
+from harness import NO_GPU, SCENARIO_SCHEMA, CommandTest, one_kernel, without_comments
 
 PROGRAM = """#include <iostream>
 #include <vector>
@@ -79,7 +79,7 @@ class Compiling(InitTest):
         self.assertEqual(self.init(PROGRAM)["arguments"][1], {"name": "n", "value": "n"})
         self.assert_runs()
         arguments = [{"name": "data", "count": 100}, {"name": "n", "value": 103}]
-        finding = self.first_finding(lone(arguments, "write<float>", source="k.cu"))
+        finding = self.first_finding(one_kernel(arguments, "write<float>", source="k.cu"))
         self.assertIn("3 elements past the end of 'data'", finding["summary"])
         self.assertEqual(finding["location"], {"file": "k.cu", "line": 5})
 
@@ -88,7 +88,7 @@ class Compiling(InitTest):
         (self.folder / "k.cu").write_text("#include <vector>\n__global__ void f() { typo = 1; }")
         self.assert_refused(["init", "k.cu"], "k.cu(2)", "typo")
         self.assertFalse((self.folder / "k.json").exists())
-        file = self.save(lone([], "f", source="k.cu"))
+        file = self.save(one_kernel([], "f", source="k.cu"))
         self.assert_refused(["run", file], "k.cu(2)", "typo")
 
     @needs_nvcc

@@ -4,7 +4,7 @@ import json
 import os
 import unittest
 
-from harness import CommandTest, lone, python_program, writes
+from harness import CommandTest, one_kernel, python_program, writes
 
 OLD = ("--as", "geforce-9800-gt")
 TINY = ("--as", "geforce-8600m-gt")
@@ -31,7 +31,7 @@ class Profiles(CommandTest):
             ({"block": 600}, "block-limit", "confirmed"),
             ({"block": 64}, "launch-resources", "likely"),
         ):
-            finding = self.first_finding(lone([], "heavy", **changes), *OLD)
+            finding = self.first_finding(one_kernel([], "heavy", **changes), *OLD)
             self.assertEqual((finding["id"], finding["confidence"]), (cause, confidence))
 
     def test_a_context_costs_what_it_would_on_that_card(self):
@@ -65,7 +65,7 @@ class Profiles(CommandTest):
         self.assertNotRegex(unchecked[0], "bfloat16|FP8")
 
     def test_its_watchdog(self):
-        slow = lone([{"name": "ms", "value": 2300}], "sleep", grid=1000, block=128)
+        slow = one_kernel([{"name": "ms", "value": 2300}], "sleep", grid=1000, block=128)
         for arguments, severity in (((), "note"), (OLD, "warning")):
             findings = self.variants(slow, *arguments)[1][0]["findings"]
             self.assertEqual(

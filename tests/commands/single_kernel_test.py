@@ -4,7 +4,7 @@ import json
 import struct
 import unittest
 
-from harness import CommandTest, lone, writes
+from harness import CommandTest, one_kernel, writes
 
 PTX = ".version 8.0\n.target sm_75\n.visible .entry write(.param .u64 a, .param .u32 b) { ret; }\n"
 
@@ -26,9 +26,9 @@ class Diagnoses(CommandTest):
 
     def test_a_read_of_one_element_into_the_alignment_bytes_is_seen(self):
         arguments = [{"name": "data", "count": 101, "fill": "i"}, {"name": "n", "value": 102}]
-        self.assertIn("1 element past", self.first_finding(lone(arguments, "read"))["summary"])
+        self.assertIn("1 element past", self.first_finding(one_kernel(arguments, "read"))["summary"])
         arguments[1]["value"] = 101
-        self.assert_passes(lone(arguments, "read"))
+        self.assert_passes(one_kernel(arguments, "read"))
 
     def test_a_wild_access_is_not_called_an_overrun(self):
         self.assertEqual(self.first_finding(writes(written="2^30"))["id"], "illegal-address")
@@ -92,7 +92,7 @@ class Diagnoses(CommandTest):
         self.assertIn("its fix is not verified", self.gpudoctor("run", self.save(scenario)).stdout)
 
     def test_a_sweep_goes_on_past_a_point_that_was_not_examined(self):
-        scenario = lone([{"name": "ms", "value": "n == 2 ? 5000 : 1"}], "sleep", grid=999)
+        scenario = one_kernel([{"name": "ms", "value": "n == 2 ? 5000 : 1"}], "sleep", grid=999)
         status, variants = self.variants(scenario, "--sweep", "n=1..3", CUDA_DOUBLE_WATCHDOG="1")
         self.assertEqual(
             (status, [p["value"] for p in variants[0]["sweep"]["points"]]), (3, [1, 3])
@@ -100,16 +100,16 @@ class Diagnoses(CommandTest):
 
     def test_refused_launches(self):
         self.assertEqual(
-            self.first_finding(lone([], "heavy", block=1024))["id"], "launch-resources"
+            self.first_finding(one_kernel([], "heavy", block=1024))["id"], "launch-resources"
         )
-        self.assertEqual(self.first_finding(lone([], "heavy", grid=[1, 65536]))["id"], "grid-limit")
-        big_tile = lone([], "heavy", shared_bytes="60 * KiB")
+        self.assertEqual(self.first_finding(one_kernel([], "heavy", grid=[1, 65536]))["id"], "grid-limit")
+        big_tile = one_kernel([], "heavy", shared_bytes="60 * KiB")
         self.assertEqual(self.first_finding(big_tile)["id"], "shared-memory-limit")
         big_tile["kernel"]["opt_in"] = True
         self.assert_passes(big_tile)
 
     def test_a_kernel_that_never_ends(self):
-        endless = lone([{"name": "ms", "value": 1e9}], "sleep") | {"deadline": "5s"}
+        endless = one_kernel([{"name": "ms", "value": 1e9}], "sleep") | {"deadline": "5s"}
         self.assertEqual(self.first_finding(endless)["id"], "hang")
         status, variants = self.variants(endless, CUDA_DOUBLE_WATCHDOG="1")
         self.assertEqual((status, variants[0]["status"]), (3, "skipped"))
@@ -137,7 +137,7 @@ class Files(CommandTest):
         source = "".join(f"#include <{header}>\n" for header in headers)
         source += "__global__ void heavy() { int64_t all = LLONG_MAX - UINT32_MAX + DBL_MIN; }"
         (self.folder / "kernels.cu").write_text(source)
-        self.assert_passes(lone([], "heavy"))
+        self.assert_passes(one_kernel([], "heavy"))
 
     def test_a_stopped_sweep_keeps_the_points_that_ran(self):
         # Progress is saved at most once a second.

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import CommandTest, lone, python_program, writes
+from harness import CommandTest, one_kernel, python_program, writes
 
 # It counts its runs, reports the time that its arguments give for this one, and fails on "fail".
 TIMED = """import json, os, sys
@@ -86,7 +86,7 @@ class Kernels(CommandTest):
 
     def test_a_kernel_that_works_in_place_gets_its_data_back(self):
         (self.folder / "kernels.cu").write_text("__global__ void consume(float* data) {}")
-        scenario = lone(
+        scenario = one_kernel(
             [{"name": "data", "count": "MiB", "fill": 7, "check": "i ? 7 : 0"}], "consume"
         )
         # The second budget has no room for a copy of the buffer.
@@ -97,7 +97,7 @@ class Kernels(CommandTest):
     def test_a_faulting_kernel_is_not_repeated_and_a_long_one_only_on_request(self):
         faulting = self.variants(writes(written="2^30"), "--repeats=3")[1][0]
         self.assertNotIn("repeats", faulting["timings"])
-        slow = lone([{"name": "ms", "value": 510}], "sleep", grid=1000, block=128)
+        slow = one_kernel([{"name": "ms", "value": 510}], "sleep", grid=1000, block=128)
         self.assertNotIn("repeats", self.variants(slow)[1][0]["timings"])
         asked = self.variants(slow, "--repeats=2", "--warmup=0")[1][0]
         self.assertEqual(asked["timings"]["repeats"], 2)

@@ -16,7 +16,7 @@ GPUDOCTOR = os.environ.get("GPUDOCTOR", "gpudoctor")
 MIB = 1 << 20
 
 # Keeps allocating and freeing beside 1 GiB that it holds, until its input closes.
-TENANT = """
+OTHER_PROCESS = """
 import ctypes, select, sys
 cuda, context, address = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_uint64()
 assert cuda.cuInit(0) == 0 and cuda.cuCtxCreate_v2(ctypes.byref(context), 0, 0) == 0
@@ -80,9 +80,9 @@ class Scenarios(RunsEverything):
     def test_every_variant_does_as_expected(self):
         found = variants(self.run_all())
         self.assertIn("'input'", found["replica-spmv", "short-input"]["findings"][0]["summary"])
-        ledger = found["sgemm-alloc", "as-reported"]["findings"][0]["evidence"]
-        self.assertTrue(any(row.startswith("buffers") for row in ledger), ledger)
-        self.assertEqual(sum(row.startswith("library") for row in ledger), 1, ledger)
+        rows = found["sgemm-alloc", "as-reported"]["findings"][0]["evidence"]
+        self.assertTrue(any(row.startswith("buffers") for row in rows), rows)
+        self.assertEqual(sum(row.startswith("library") for row in rows), 1, rows)
 
 
 class Experiments(unittest.TestCase):
@@ -123,10 +123,10 @@ class Experiments(unittest.TestCase):
 class DoNoHarm(RunsEverything):
     def test_budgets_are_simulated_beside_another_process(self):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen([sys.executable, "-c", TENANT], **pipes) as tenant:
-            self.assertEqual(tenant.stdout.readline(), b"ready\n")
+        with subprocess.Popen([sys.executable, "-c", OTHER_PROCESS], **pipes) as other:
+            self.assertEqual(other.stdout.readline(), b"ready\n")
             report = self.run_all()
-        self.assertEqual(tenant.returncode, 0, "the other process was harmed")
+        self.assertEqual(other.returncode, 0, "the other process was harmed")
         budgets = {v["memory"].get("budget") for v in variants(report).values()}
         self.assertEqual(budgets - {None}, {"simulated"})
 

@@ -17,7 +17,7 @@ class Case:
     may_be_unsettled: bool = False  # the kernel may be one of several suspects
     repeated: bool = False  # --repeat applies
     alone: bool = False  # depends on timing or on free memory
-    tenant: bool = False  # another process holds most of the memory meanwhile
+    other_process: bool = False  # another process holds most of the memory meanwhile
     environment: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -129,7 +129,7 @@ MEMORY = [
     Case(DRIVER, "leak-mapped", "memory-leak", options=BUDGET, alone=True),
     Case(DRIVER, "endless-contexts", "context-leak", options=BUDGET, alone=True),
     Case(DRIVER, "five-contexts", "context-leak", severity="warning"),
-    Case(STATIC, "half-the-device", "memory-held-by-others", alone=True, tenant=True),
+    Case(STATIC, "half-the-device", "memory-held-by-others", alone=True, other_process=True),
     Case("torch", "too_large", "out-of-memory"),
     Case("torch", "fill_the_pool", "out-of-memory", options=BUDGET, says=("pool",), alone=True),
     Case("torch", "fragment_the_pool", "memory-fragmentation", options=BUDGET, alone=True),

@@ -110,7 +110,7 @@ class Runner:
             return None
 
     @contextlib.contextmanager
-    def tenant(self) -> Iterator[None]:
+    def other_process(self) -> Iterator[None]:
         command = [str(self.programs / STATIC), "hold"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
             assert holder.stdout is not None
@@ -123,7 +123,7 @@ class Runner:
         watch = [str(self.gpudoctor), "watch", *case.options.split()]
         watch += ["--report", f"{stem}.json", "--record", f"{stem}.jsonl", "--"]
         Path(f"{stem}.json").unlink(missing_ok=True)
-        with self.tenant() if case.tenant else contextlib.nullcontext():
+        with self.other_process() if case.other_process else contextlib.nullcontext():
             status = self.execute(case, watch + self.command(case), stem)
         output = Path(f"{stem}.out").read_text(errors="replace")
         if status is None:
