@@ -20,9 +20,11 @@ constexpr std::uint64_t retest_ns = 100 * stall_ns;
 constexpr std::uint64_t blocked_ns = 10 * ns_per_ms;
 
 constexpr std::uint64_t never_stalled = 0;
+/// It stalled, and then ended while the host was blocked, so it does not wait for the host.
+constexpr std::uint64_t only_slow = 1;
 
 constinit Mutex mutex;
-/// For each site that was tested, the time at which its launch stalled, or `never_stalled`.
+/// For each site that was tested, the time at which its launch stalled, or one of the two above.
 constinit HashMap<std::uint64_t, 1 << 15> stalls;
 constinit std::atomic<bool> was_held = false;
 
@@ -63,22 +65,22 @@ Candidate oldest_untrusted(const Stream& stream, std::uint64_t newest) {
     // Launches on other streams may have overwritten this part of the ring.
     if (slot.peek<std::uint64_t>(offsetof(Launch, number)) != number || previous >= number) break;
     if (const std::uint64_t* stalled = stalls.find(site);
-        stalled == nullptr || *stalled != never_stalled)
+        stalled == nullptr || *stalled > only_slow)
       oldest = {number, site, stalled != nullptr && now_ns() - *stalled < retest_ns};
     number = previous;
   }
   return oldest;
 }
 
-/// Returns false if the stream stalls before the launch has ended.
-bool wait_for_launch(const Stream& stream, std::uint64_t number) {
+/// Returns false if the stream stalls before it reaches the marker.
+bool wait_for_marker(const Stream& stream, std::uint64_t marker) {
   std::uint64_t done = 0;
   std::uint64_t moved_ns = now_ns();
   while (true) {
     // The clock is read first, so that a pause of this thread does not look like a stall.
     const std::uint64_t now = now_ns();
     const std::uint64_t progress = channel::progress(shared(), stream.slot);
-    if (progress >= channel::end_of(number)) return true;
+    if (progress >= marker) return true;
     if (std::exchange(done, progress) != progress) moved_ns = now;
     if (now - moved_ns > stall_ns) return false;
     pause_briefly();
@@ -105,6 +107,22 @@ void hold_by_head(Stream& stream, const Candidate& reviewed) {
   if (front.count == 1) remember(stream.backlog.holder_site, now_ns());
 }
 
+/// A trusted site can still hold the stream, as when a benchmark warms up with its gate open.
+bool hold_if_head_stalls(Stream& stream, std::uint64_t progress) {
+  const auto head = channel::front_of(shared(), stream.slot).first;
+  if (!head) return false;
+  const Candidate launch{head->number,
+                         site_of(head->kernel, head->stack, head->graph, head->flags)};
+  {
+    const Lock lock(mutex);
+    const std::uint64_t* stalled = stalls.find(launch.site);
+    if (stalled != nullptr && *stalled == only_slow) return false;
+  }
+  if (wait_for_marker(stream, progress + 1)) return false;
+  hold_by_head(stream, launch);
+  return true;
+}
+
 }  // namespace
 
 [[gnu::noinline]] bool review_backlog(Stream& stream) {
@@ -122,14 +140,17 @@ void hold_by_head(Stream& stream, const Candidate& reviewed) {
       hold(stream, launch.number, launch.site);
       return true;
     }
-    if (!wait_for_launch(stream, launch.number)) {
+    if (!wait_for_marker(stream, channel::end_of(launch.number))) {
       hold_by_head(stream, launch);
       return true;
     }
     remember(launch.site, never_stalled);
   }
   backlog.reviewed = newest;
-  return false;
+  const std::uint64_t progress = channel::progress(shared(), stream.slot);
+  const bool moved = std::exchange(backlog.progress, progress) != progress;
+  backlog.still_reviews = moved ? 0 : backlog.still_reviews + 1;
+  return backlog.still_reviews == last.size() && hold_if_head_stalls(stream, progress);
 }
 
 bool is_held(Stream& stream) {
@@ -143,7 +164,7 @@ bool is_held(Stream& stream) {
   ++stream.backlog.unmarked;
   // A kernel that ends while the host is blocked is only slow. It does not wait for the host.
   if (now_ns() - began_ns >= blocked_ns && !is_held(stream))
-    remember(stream.backlog.holder_site, never_stalled);
+    remember(stream.backlog.holder_site, only_slow);
 }
 
 bool any_stream_was_held() { return was_held.load(std::memory_order_relaxed); }

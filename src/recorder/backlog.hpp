@@ -14,7 +14,8 @@
 //
 // So the recorder reviews each launch that is unfinished with 64 markers behind it. The first time
 // that this happens to a call site, the host waits for the launch while the stream makes progress.
-// If the launch ends, its site is trusted from then on. If the stream stands still, it counts as
+// If the launch ends, its site is trusted. Behind a trusted site the host waits only if nothing
+// has ended for 64 markers, and only until something does. If the stream stands still, it counts as
 // held, and gets only one marker for every 32 launches until it moves again.
 
 namespace gpudoctor::recorder {
@@ -32,6 +33,8 @@ struct Backlog {
   std::uint64_t holder_site;
   std::uint64_t reviewed;                      ///< launches up to this one need no review
   std::array<std::uint64_t, 4> last_launches;  ///< at the last reviews, oldest first
+  std::uint64_t progress;                      ///< at the last review
+  std::uint32_t still_reviews;                 ///< in a row at which it had not changed
 
   [[nodiscard]] bool needs_review() const { return entries >= entries_per_review || held_by != 0; }
 };

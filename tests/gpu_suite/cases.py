@@ -77,6 +77,7 @@ GRAPHS = [
 QUEUES = [
     *(Case(program, "held-stream", alone=True) for program in (STATIC, PER_THREAD)),
     Case(STATIC, "held-behind-work", alone=True),
+    Case(STATIC, "held-after-warm-up", alone=True),
     Case(STATIC, "full-queue", prints="--no-markers", alone=True),
     Case(STATIC, "nearly-full-queue", options="--no-markers", alone=True),
     Case(STATIC, "moving-queue-fault", ILLEGAL, "scatter", confidence=SURE, alone=True),

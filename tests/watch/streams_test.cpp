@@ -30,7 +30,8 @@ TEST_P(HeldStream, TakesNineHundredEntries) {
 
 INSTANTIATE_TEST_SUITE_P(Queue, HeldStream,
                          ::testing::Values("held", "held-per-thread", "held-behind-work",
-                                           "held-with-events", "held-two-streams"));
+                                           "held-with-events", "held-two-streams",
+                                           "held-after-warm-up"));
 
 TEST(Queue, IsNotFilledByTheChecksOfGuardPages) {
   const auto run = watch_linked("held-with-odd-buffer", {"--guard"});

@@ -30,6 +30,30 @@ void hold(int work_ahead_ms) {
     require(fit_behind_a_gate(900, work_ahead_ms), "900 launches fit behind a held stream");
 }
 
+/// The same launch first ends by itself in a deep queue, and then holds the stream.
+void hold_after_a_warm_up() {
+  float* data = zeroed_floats();
+  volatile int* flag = nullptr;
+  check(cudaMallocHost(const_cast<int**>(&flag), sizeof(int)));
+  preload(wait_for_host, increment, spin);
+  *flag = 1;
+  for (volatile int round = 0; round < 4; round = round + 1) {
+    const bool warms_up = round < 3;
+    if (!warms_up) {
+      finish();
+      *flag = 0;
+    }
+    wait_for_host<<<256, 32>>>(flag);
+    for (int launch = 0; launch < (warms_up ? 50 : 450); ++launch) {
+      spin<<<1, 1>>>(warms_up ? 1 : 0);
+      increment<<<1, 1>>>(data, elements);
+    }
+  }
+  require(*flag == 0, "900 launches fit behind a held stream");
+  *flag = 1;
+  finish();
+}
+
 void fault_in_a_moving_queue() {
   float* data = zeroed_floats();
   preload(increment, scatter, spin);
@@ -58,6 +82,7 @@ void late_fault() {
 Cases queue_cases() {
   return {{"held-stream", [] { hold(0); }},
           {"held-behind-work", [] { hold(10); }},
+          {"held-after-warm-up", hold_after_a_warm_up},
           {"full-queue", [] { fit_behind_a_gate(1010, 0); }},
           {"nearly-full-queue", [] { require(fit_behind_a_gate(1010, 0), "1010 launches fit"); }},
           {"held-queue-fault", [] { fit_behind_a_gate(700, 0, 600); }},

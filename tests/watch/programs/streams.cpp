@@ -44,6 +44,23 @@ void hold(CUstream stream, int work_ahead_ms) {
   }
 }
 
+/// The same launch first ends by itself in a deep queue, and then holds the stream.
+void hold_after_a_warm_up() {
+  start();
+  alarm(20);
+  const std::array functions{kernel(sleeper), kernel("_Z11sleep_againi")};
+  for (int round = 0; round < 4; ++round) {
+    const bool warms_up = round < 3;
+    if (!warms_up) finish();
+    const Gate gate;
+    if (warms_up) gate.open();
+    for (int index = 0; index < (warms_up ? 100 : 900); ++index)
+      launch(functions.at(index % 2), nullptr, warms_up ? 1 : 0);
+    gate.open();
+  }
+  finish();
+}
+
 void hold_with_events() {
   start();
   TwoKernels kernels;
@@ -222,6 +239,7 @@ Cases stream_cases() {
              start();
              hold(nullptr, 10);
            }},
+          {"held-after-warm-up", hold_after_a_warm_up},
           {"held-with-events", hold_with_events},
           {"held-two-streams", hold_two_streams},
           {"held-with-odd-buffer", hold_with_odd_buffer},
