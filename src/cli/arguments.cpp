@@ -102,7 +102,7 @@ void add_run_options(CLI::App& command, RunArguments& options) {
   };
   add_count("--repeats", options.repeats, 1,
             "Time this many launches or runs; 1 repeats nothing (default: up to 50 of a short "
-            "kernel, 5 of a short program)");
+            "kernel, 5 of a short built-in program)");
   add_count("--warmup", options.warmup, 0,
             "Leave this many untimed before the repeats (default: up to 10 launches, or 1 run)");
   add_repeatable(command, "--variant", options.variants, "Run only this variant")

@@ -36,7 +36,7 @@ struct MemoryFigures {
 };
 
 /// A time that has a spread is the median of its repeats. The spread is the distance between their
-/// quartiles, or with fewer than ten repeats between the fastest and the slowest.
+/// quartiles, or with fewer than five repeats between the fastest and the slowest.
 struct TimeFigures {
   std::optional<double> wall_ms;
   std::optional<double> kernel_ms;

@@ -15,8 +15,8 @@ struct Total {
     if (repeats.empty()) return;
     std::ranges::sort(repeats);
     const std::size_t last = repeats.size() - 1;
-    // Among many repeats, some are always held up by something else on the machine.
-    const std::size_t outliers = repeats.size() >= 10 ? repeats.size() / 4 : 0;
+    // Some repeats are always held up by something else on the machine.
+    const std::size_t outliers = repeats.size() >= 5 ? repeats.size() / 4 : 0;
     if (last > 0 && (spread_ms || !ms)) {
       spread_ms = spread_ms.value_or(0) + repeats[last - outliers] - repeats[outliers];
     } else {

@@ -29,6 +29,7 @@ std::vector<std::string> built_in_names() {
 Scenario read_built_in(const std::string& name) {
   Scenario scenario = read_scenario(built_in_folder() / name / "scenario.json");
   scenario.shown_file = fs::path("scenarios") / name / "scenario.json";
+  scenario.built_in = true;
   return scenario;
 }
 

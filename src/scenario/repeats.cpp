@@ -32,12 +32,13 @@ Rounds kernel_rounds(const Repetition& asked, const Evidence& diagnosed) {
           asked.repeats.value_or(fitting(*ms, 250, fewest_repeats, 50))};
 }
 
-Rounds command_rounds(const Repetition& asked, const Evidence& diagnosed) {
+Rounds command_rounds(const Repetition& asked, const Evidence& diagnosed, bool built_in) {
   // Each repeat is a whole process, which takes too long for a slow program or a sweep.
   constexpr double longest_ms = 3000;
   if (!can_repeat(asked, diagnosed)) return {};
   const bool slow = diagnosed.wall_ms > longest_ms || !diagnosed.swept.empty();
-  if (slow && !asked.repeats && !asked.warmup) return {};
+  // The user's own command may have side effects.
+  if ((slow || !built_in) && !asked.repeats && !asked.warmup) return {};
   return {asked.warmup.value_or(1), asked.repeats.value_or(fewest_repeats)};
 }
 

@@ -6,7 +6,7 @@
 #include "scenario/scenario.hpp"
 
 // How often to run a program again for its times. The run that is diagnosed always comes first,
-// in a process of its own, so nothing that a repeat does can change a finding.
+// in a process of its own.
 
 namespace gpudoctor::scenario {
 
@@ -21,6 +21,6 @@ Rounds kernel_rounds(const Repetition& asked, const Evidence& diagnosed);
 
 /// Runs of a command. The diagnosed run is the first run of its warm-up, or without a warm-up the
 /// first repeat, and these counts include it.
-Rounds command_rounds(const Repetition& asked, const Evidence& diagnosed);
+Rounds command_rounds(const Repetition& asked, const Evidence& diagnosed, bool built_in);
 
 }  // namespace gpudoctor::scenario

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "diagnosis/advice.hpp"
+#include "diagnosis/diagnose.hpp"
 #include "model/describe.hpp"
 #include "model/text.hpp"
 #include "model/times.hpp"
@@ -41,6 +42,11 @@ std::optional<Values> costs_in(const Evidence& run) {
   const auto after_context = static_cast<double>(*memory.free_at_first_context_bytes);
   return Values{{"context_bytes", static_cast<double>(run.budget->bytes) - after_context},
                 {"library_bytes", after_context - static_cast<double>(*memory.free_min_bytes)}};
+}
+
+bool has_error(const Evidence& run) {
+  const std::vector<Finding> findings = diagnosis::diagnose({&run, 1});
+  return std::ranges::count(findings, Severity::error, &Finding::severity) > 0;
 }
 
 /// What the launcher reads. The files exist for as long as this does.
@@ -168,8 +174,17 @@ class Series {
     time_command({.command = point.command, .guard_alignment = alignment}, record_.runs[first]);
   }
 
-  /// A repeat that fails is no finding, but the user should hear of it.
+  /// A repeat with a GPU error takes the place of a first run that had none. Any other failure may
+  /// only mean that the program cannot run twice.
   bool went_well(const Evidence& repeat, Evidence& diagnosed) const {
+    if (has_error(repeat) && !has_error(diagnosed)) {
+      Evidence failed = repeat;
+      failed.swept = diagnosed.swept;
+      failed.caveats.emplace_back(
+          "The first run succeeded, and this is a repeat that failed. The failure comes and goes.");
+      diagnosed = std::move(failed);
+      return false;
+    }
     if (repeat.succeeded()) return true;
     diagnosed.caveats.push_back(fmt::format(
         "The first run succeeded, but a repeat for timing {}{}. The findings and times are those "
@@ -181,7 +196,7 @@ class Series {
   }
 
   void time_command(const supervisor::RunOptions& options, Evidence& diagnosed) {
-    const Rounds rounds = command_rounds(repetition_, diagnosed);
+    const Rounds rounds = command_rounds(repetition_, diagnosed, scenario_.built_in);
     label_ += ", timing";
     Repeats times;
     for (std::uint64_t round = 0; round < rounds.warmup + rounds.repeats; ++round) {
@@ -203,9 +218,10 @@ class Series {
     single.task.repeats = rounds.repeats;
     const LauncherFiles files(single);
     const auto launches = static_cast<double>(rounds.warmup + rounds.repeats);
-    const Evidence repeat =
+    Evidence repeat =
         execute({.command = files.command(),
                  .deadline_ms = deadline_ms_ + 2 * launches * *kernel_ms_of(diagnosed)});
+    point_at_users_files(repeat, single.kernel->site, {.file = scenario_.shown_file});
     if (!went_well(repeat, diagnosed)) return;
     for (const Timing& timing : repeat.observations.timings)
       diagnosed.repeats.kernel_ms.push_back(timing.ms);

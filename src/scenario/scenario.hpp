@@ -87,6 +87,7 @@ struct Variant {
 };
 
 struct Scenario {
+  bool built_in = false;
   std::filesystem::path folder;
   std::filesystem::path shown_file;  ///< as the user named it, or as it is in our sources
   std::string name;

@@ -95,19 +95,21 @@ bool showed_fault(const VariantReport& variant) {
          });
 }
 
-/// The point of the broken variant's sweep that failed first, if the fix was not run there.
+/// The first point at which the broken variant's sweep failed and the fix was not run, or empty.
 Values untried_failure(const VariantReport& broken, const VariantRecord& fix) {
-  const SweepPoint* failure = broken.sweep ? broken.sweep->first_failure() : nullptr;
-  if (failure == nullptr) return {};
-  Values point;
-  for (const std::string& name : broken.sweep->parameters)
-    point.emplace(name, failure->values[point.size()]);
-  const bool tried = std::ranges::any_of(fix.runs, [&](const Evidence& run) {
-    Values used = run.swept;
-    used.insert(fix.plan.parameters.begin(), fix.plan.parameters.end());
-    return std::ranges::includes(used, point);
-  });
-  return tried ? Values{} : point;
+  if (!broken.sweep) return {};
+  for (const SweepPoint& failure : broken.sweep->points) {
+    Values point;
+    for (const std::string& name : broken.sweep->parameters)
+      point.emplace(name, failure.values[point.size()]);
+    const bool tried = std::ranges::any_of(fix.runs, [&](const Evidence& run) {
+      Values used = run.swept;
+      used.insert(fix.plan.parameters.begin(), fix.plan.parameters.end());
+      return std::ranges::includes(used, point);
+    });
+    if (failure.failed && !tried) return point;
+  }
+  return {};
 }
 
 /// A fix proves nothing unless the fault showed without it. Empty if it did show.

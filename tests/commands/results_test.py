@@ -34,8 +34,8 @@ class Rounding(CommandTest):
 
 class Fixes(CommandTest):
     def fix(self, *arguments, broken=None, **fix):
-        """The kernel overruns its buffer where n is 33, unless `mended` is set."""
-        scenario = writes(written="n + (n == 33 && mended == 0)", check=1)
+        """The kernel overruns its buffer where n is 33 or 65, unless `mended` is set."""
+        scenario = writes(written="n + ((n == 33 || n == 65) && mended == 0)", check=1)
         scenario["parameters"] = {"n": 32, "mended": 0}
         scenario["variants"] = [{"name": "a", **(broken or {})}, {"name": "b", "fixes": "a", **fix}]
         variant = self.variants(scenario, *arguments)[1][-1]
@@ -61,6 +61,11 @@ class Fixes(CommandTest):
         self.assertFalse(verified)
         self.assertIn("the fault showed at n=33", caveats)
         self.assertEqual(self.fix("--sweep", "n=32,33", set={"mended": 1}), (True, ""))
+
+    def test_the_fix_must_run_at_every_point_that_failed(self):
+        verified, caveats = self.fix(broken={"sweep": {"n": [33, 65]}}, set={"n": 33, "mended": 1})
+        self.assertFalse(verified)
+        self.assertIn("the fault showed at n=65", caveats)
 
     def test_a_fault_that_showed_needs_no_expect(self):
         self.assertEqual(self.fix("--set", "n=33", set={"mended": 1}), (True, ""))

@@ -11,6 +11,8 @@ with open("runs", "a") as runs:
     runs.write("x")
 if word == "fail":
     sys.exit("the output file exists")
+if word == "fault":
+    sys.exit("RuntimeError: CUDA error: an illegal memory access was encountered")
 with open(os.environ["GPUDOCTOR_OBSERVATIONS"], "a") as file:
     print(json.dumps(dict(timing=dict(kernel="k", ms=float(word)))), file=file)
 """
@@ -30,10 +32,10 @@ class Commands(CommandTest):
 
     def test_the_first_run_warms_up_and_the_rest_give_a_median_and_a_spread(self):
         variant, runs = self.timed([900, 12, 10, 17, 11, 13], "--repeats=5", "--record=a.rec")
-        self.assertEqual((self.kernel_time(variant), runs), ([12, 7, 5], 6))
+        self.assertEqual((self.kernel_time(variant), runs), ([12, 2, 5], 6))
         self.assertIn("wall_spread_ms", variant["timings"])
         self.assertNotIn("wall_comparable", variant["timings"])
-        self.assertIn("12 ms (spread 7 ms)", self.gpudoctor("explain", "a.rec").stdout)
+        self.assertIn("12 ms (spread 2 ms)", self.gpudoctor("explain", "a.rec").stdout)
 
     def test_the_spread_of_many_repeats_leaves_out_the_outliers(self):
         variant, runs = self.timed([500, *range(10, 18), 1], "--warmup=0", "--repeats=10")
@@ -60,6 +62,19 @@ class Commands(CommandTest):
         self.assertEqual((self.status, runs, self.kernel_time(variant)), (0, 3, [5, None, None]))
         self.assertRegex(variant["caveats"][0], "the output file exists.*--repeats 1")
 
+    def test_a_repeat_with_a_gpu_error_fails_the_variant(self):
+        variant, runs = self.timed([5, 6, "fault"], "--repeats=5")
+        self.assertEqual((self.status, runs), (1, 3))
+        self.assertEqual(variant["findings"][0]["id"], "illegal-address")
+        self.assertIn("comes and goes", " ".join(variant["caveats"]))
+
+    def test_a_command_of_the_user_runs_once_unless_more_is_asked_for(self):
+        self.assertEqual(self.timed([5] * 6)[1], 1)
+
+    def test_one_slow_repeat_in_five_does_not_widen_the_spread(self):
+        variant, _ = self.timed([20, 20, 35, 20, 20], "--warmup=0", "--repeats=5")
+        self.assertEqual(self.kernel_time(variant), [20, 0, 5])
+
     def test_bad_counts(self):
         for option in ("--repeats=0", "--repeats=1001", "--warmup=-1", "--repeats=1.5"):
             self.assert_refused(["run", "context-leak", option], option.partition("=")[0])
@@ -77,9 +92,10 @@ class Kernels(CommandTest):
     def test_repeats_change_nothing_but_the_times(self):
         def untimed(scenario, repeats):
             [variant] = self.variants(scenario, f"--repeats={repeats}")[1]
-            for finding in variant["findings"]:
-                del finding["process"]
-            return {k: v for k, v in variant.items() if k not in ("timings", "free_memory")}
+            # Which call notices a fault varies from run to run.
+            variant["findings"] = [(each["id"], each["summary"]) for each in variant["findings"]]
+            varying = ("timings", "free_memory", "errors")
+            return {key: value for key, value in variant.items() if key not in varying}
 
         for scenario in (writes(fill="i", check=1), writes(written=90), writes(written=120)):
             self.assertEqual(untimed(scenario, 7), untimed(scenario, 1))

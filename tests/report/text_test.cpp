@@ -41,7 +41,7 @@ TEST(TextReport, AProfileSaysWhatItChangedAndWhatNot) {
   EXPECT_THAT(to_text(sample("profile")),
               AllOf(HasSubstr("GeForce GTX 480: the limits, the memory (1.5 GiB) and the watchdog"),
                     HasSubstr("times are those of the real card, NVIDIA H100"),
-                    HasSubstr("a context or a library costs differs by card")));
+                    HasSubstr("the exact memory that contexts and libraries take there")));
 }
 
 TEST(TextReport, AFigureNeedsNoUnit) {

@@ -43,16 +43,20 @@ TEST(Expression, SubstitutionLeavesDoubledBraces) {
   EXPECT_EQ(substitute("--size={2 * n} {{}}", {{"n", 5e8}}), "--size=1000000000 {}");
 }
 
+scenario::Sweep parse_sweep(const std::string& text) {
+  return scenario::parse_sweeps({&text, 1}).front();
+}
+
 TEST(Sweep, TakesListsAndRanges) {
-  EXPECT_THAT(scenario::parse_sweep("n=41,55").values, ElementsAre(41, 55));
-  EXPECT_THAT(scenario::parse_sweep("n=1..3,10..30:10").values, ElementsAre(1, 2, 3, 10, 20, 30));
-  EXPECT_THAT(scenario::parse_sweep("n=1k..5k:x2").values, ElementsAre(1024, 2048, 4096));
-  EXPECT_THAT(scenario::parse_sweep("a=0.1..0.3:0.1").values, ElementsAre(0.1, 0.2, 0.3));
-  EXPECT_EQ(scenario::parse_sweep("n=1..1000").values.size(), 1000);
+  EXPECT_THAT(parse_sweep("n=41,55").values, ElementsAre(41, 55));
+  EXPECT_THAT(parse_sweep("n=1..3,10..30:10").values, ElementsAre(1, 2, 3, 10, 20, 30));
+  EXPECT_THAT(parse_sweep("n=1k..5k:x2").values, ElementsAre(1024, 2048, 4096));
+  EXPECT_THAT(parse_sweep("a=0.1..0.3:0.1").values, ElementsAre(0.1, 0.2, 0.3));
+  EXPECT_EQ(parse_sweep("n=1..1000").values.size(), 1000);
 }
 
 TEST(Sweep, RefusesWhatCouldNotEnd) {
-  const auto sweep = [](const char* text) { return [=] { scenario::parse_sweep(text); }; };
+  const auto sweep = [](const char* text) { return [=] { parse_sweep(text); }; };
   EXPECT_THAT(sweep("n=1..1e15"), refuses_with("more than 1,000"));
   EXPECT_THAT(sweep("n=1..9:0"), refuses_with("upwards"));
   EXPECT_THAT(sweep("n=0..9:x2"), refuses_with("upwards"));
