@@ -23,8 +23,8 @@
   X(no_device)                 \
   X(missing_library)           \
   X(ptx_too_new)               \
-  X(arch_mismatch)             \
   X(duplicate_gpu)             \
+  X(arch_mismatch)             \
   /* Memory */                 \
   X(allocation_size_overflow)  \
   X(context_leak)              \

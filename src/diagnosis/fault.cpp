@@ -180,7 +180,10 @@ Candidate& report_fault(ProcessScope& scope, const Fault& fault, Finding finding
   const bool only_printed =
       fault.launch == nullptr && (fault.failure == nullptr || fault.failure->quote);
   if (only_printed && scope.run.succeeded()) finding.severity = Severity::note;
-  return scope.report(std::move(finding), time);
+  Candidate& candidate = scope.report(std::move(finding), time);
+  candidate.proven =
+      fault.event != nullptr && std::holds_alternative<KernelError>(fault.event->data);
+  return candidate;
 }
 
 bool report_printed_faults(ProcessScope& scope, EventKind kind, const std::string& action,

@@ -164,6 +164,7 @@ bool is_repeat(const Candidate& first, const Candidate& other) {
 bool explains(const Candidate& root, const Candidate& effect) {
   if (root.finding.severity != Severity::error) return false;
   if (is_retold_in_log(root, effect)) return true;
+  if (gpu_failures.has(root.category) && effect.proven) return false;
   // A shortage that the program survived before its fault is worth a note of its own.
   if (kernel_faults.has(root.category) && effect.category == memory &&
       effect.finding.severity == Severity::note && effect.time.is_known_before(root.time))

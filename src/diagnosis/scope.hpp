@@ -26,6 +26,7 @@ struct Candidate {
   bool from_log = false;   ///< a log is all that is known of the process
   bool ambiguous = false;  ///< other causes print the same message
   bool inferred = false;   ///< the program's words suggest the cause and do not state it
+  bool proven = false;     ///< an assertion or a sanitizer has shown a mistake in the program
   std::vector<Candidate> alternatives;  ///< the likeliest first
 
   /// Adds another cause that fits as well. `check` tells the user how to find out.

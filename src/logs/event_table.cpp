@@ -122,6 +122,8 @@ void EventTable::add_event(Process& process, Event event, const Excerpt& excerpt
     ++known->count;
     // The data of two lines is never mixed: they may describe different errors.
     if (subject_of(*known).empty() && !subject_of(event).empty()) known->data = event.data;
+    // Each Xid 154 replaces the one before it, so their order counts.
+    if (event.as<Xid>().recovery_action()) std::rotate(known, known + 1, events.end());
   } else if (entries_ >= most_entries && process.id.rank) {
     add_event(by_rank_[std::nullopt], std::move(event), excerpt);
   } else {

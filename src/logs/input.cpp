@@ -44,6 +44,7 @@ class Input::Source {
       raw_.erase(0, mark.bytes.size());
       offset_ = mark.bytes.size();
       unit_bytes_ = mark.unit_bytes;
+      little_endian_ = mark.bytes.starts_with('\xff');
       if (mark.encoding != nullptr) open_decoder(mark.encoding);
       break;
     }
@@ -90,7 +91,8 @@ class Input::Source {
 
   std::string_view decode() {
     used_ = raw_.size();
-    note(decoder_ ? undecodable_in_wide_text(raw_) : undecodable_in_utf8(raw_));
+    note(decoder_ ? undecodable_in_wide_text(raw_, unit_bytes_, little_endian_)
+                  : undecodable_in_utf8(raw_));
     if (!decoder_) return raw_;
     decoded_.resize(raw_.size() * 2);
     char* in = raw_.data();
@@ -109,6 +111,7 @@ class Input::Source {
 
   std::unique_ptr<void, Close> decoder_;
   std::size_t unit_bytes_ = 1;
+  bool little_endian_ = false;
   std::string raw_;
   std::size_t used_ = 0;
   std::uint64_t offset_ = 0;  ///< of raw_ in the input

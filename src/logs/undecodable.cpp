@@ -21,6 +21,19 @@ bool starts_wide(std::string_view text, std::size_t width) {
   return true;
 }
 
+/// Finds ASCII characters whose byte is at the wrong end. A line of U+2500 looks like that too, so
+/// they must differ from each other.
+std::optional<std::size_t> swapped_text_in(std::string_view block, std::size_t width,
+                                           bool little_endian) {
+  for (std::size_t at = little_endian ? width - 1 : 0; at < block.size(); at += width) {
+    const std::string_view rest = block.substr(at);
+    if (starts_wide(rest, width) && rest[0] != rest[width] && rest[width] != rest[2 * width] &&
+        rest[0] != rest[2 * width])
+      return at;
+  }
+  return {};
+}
+
 }  // namespace
 
 // A log may hold a few control bytes, and the run of zeros that a crash leaves in a file.
@@ -57,8 +70,15 @@ std::optional<Undecodable> undecodable_in_utf8(std::string_view block) {
 }
 
 // Two bytes of ASCII read as one Chinese character. Real Chinese has no long run of only those.
-std::optional<Undecodable> undecodable_in_wide_text(std::string_view block) {
+std::optional<Undecodable> undecodable_in_wide_text(std::string_view block, std::size_t width,
+                                                    bool little_endian) {
   constexpr std::size_t shortest_run = 20;
+  if (const std::size_t at = block.find("\x1f\x8b\x08"); at != npos) return {{at, "gzip data"}};
+  for (const auto word : {"CUDA"sv, "cuda"sv, "rror"sv}) {
+    if (const std::size_t at = block.find(word); at != npos) return {{at, "UTF-8 text"}};
+  }
+  if (const auto at = swapped_text_in(block, width, little_endian))
+    return {{*at, "text in the other byte order"}};
   std::size_t run = 0;
   bool has_space = false;
   for (std::size_t i = 0; i < block.size(); ++i) {

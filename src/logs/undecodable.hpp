@@ -17,7 +17,8 @@ struct Undecodable {
 
 /// In a block that is read as UTF-8.
 std::optional<Undecodable> undecodable_in_utf8(std::string_view block);
-/// In a block that is read as UTF-16 or UTF-32.
-std::optional<Undecodable> undecodable_in_wide_text(std::string_view block);
+/// In a block that is read as UTF-16 or UTF-32, with `width` bytes in a unit.
+std::optional<Undecodable> undecodable_in_wide_text(std::string_view block, std::size_t width,
+                                                    bool little_endian);
 
 }  // namespace gpudoctor::logs

@@ -123,6 +123,7 @@ using EventData =
   X(advice_on_fragmentation, NoData)             \
   X(advice_on_assertions, NoData)                \
   X(advice_on_blocking, NoData)                  \
+  X(wsl2, NoData)                                \
   /* What the recorder saw */                    \
   X(launch_never_made, KernelError)              \
   /* What keeps CUDA from starting */            \

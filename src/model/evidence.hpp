@@ -91,6 +91,7 @@ struct Evidence {
   std::optional<Machine> machine;
   Observations observations;
   std::optional<ProgramExit> exit;  ///< absent for logs, probes and a program that still runs
+  bool told_to_stop = false;        ///< SIGTERM arrived while it ran
   std::optional<double> wall_ms;
   Repeats repeats;
   std::optional<Budget> budget;

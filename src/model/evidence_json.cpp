@@ -188,10 +188,10 @@ GPUDOCTOR_JSON(ProgramExit, key("code", v.code), key("signal", v.signal),
 GPUDOCTOR_JSON(Repeats, key("wall_ms", v.wall_ms), key("kernel_ms", v.kernel_ms))
 GPUDOCTOR_JSON(Evidence, key("devices", v.devices), key("processes", v.processes),
                key("machine", v.machine), key("observations", v.observations), key("exit", v.exit),
-               key("wall_ms", v.wall_ms), key("repeats", v.repeats), key("budget", v.budget),
-               key("profile", v.profile), key("hang_after_ms", v.hang_after_ms),
-               key("pinpointed", v.pinpointed), key("swept", v.swept),
-               key("padded_allocation", v.padded_allocation),
+               key("told_to_stop", v.told_to_stop), key("wall_ms", v.wall_ms),
+               key("repeats", v.repeats), key("budget", v.budget), key("profile", v.profile),
+               key("hang_after_ms", v.hang_after_ms), key("pinpointed", v.pinpointed),
+               key("swept", v.swept), key("padded_allocation", v.padded_allocation),
                key("extra_elements", v.extra_elements), key("situations", v.situations),
                key("caveats", v.caveats), key("not_examined", v.not_examined))
 

@@ -78,12 +78,12 @@ const Process* subject_of(std::span<const Evidence> runs, const std::vector<Find
   return first;
 }
 
-/// A shell or a launcher that passes a kill on exits with 128 plus the signal.
-std::optional<int> killing_signal(const ProgramExit& exit) {
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGTERM}) {
-    if (exit.code == 128 + signal) return signal;
-  }
-  return exit.signal;
+/// A shell or a launcher that passes a kill on exits with 128 plus the signal. A program that
+/// catches SIGTERM chooses its own code.
+std::optional<int> killing_signal(const Evidence& run) {
+  const ProgramExit& exit = *run.exit;
+  if (exit.code > 128 && exit.code <= 128 + SIGSYS) return *exit.code - 128;
+  return run.told_to_stop && exit.code > 0 ? SIGTERM : exit.signal;
 }
 
 void add_history(Outcome& outcome, const Process& process) {
@@ -124,7 +124,7 @@ Outcome summarise(std::span<const Evidence> runs, std::vector<Finding> findings)
       outcome.memory.held_bytes = run.budget->held_bytes;
     }
     if (!outcome.program_exit || outcome.program_exit->succeeded()) outcome.program_exit = run.exit;
-    if (run.exit && !outcome.killed_by) outcome.killed_by = killing_signal(*run.exit);
+    if (run.exit && !outcome.killed_by) outcome.killed_by = killing_signal(run);
     if (outcome.not_examined.empty()) outcome.not_examined = run.not_examined;
     for (const std::string& caveat : run.caveats) add_caveat(outcome, caveat);
     for (const Process& process : run.processes) add_process(outcome, process);

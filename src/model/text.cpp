@@ -37,7 +37,8 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return edits.back().back();
 }
 
-/// Whether a word of the name starts with these letters. Words start after punctuation, or at a capital.
+/// Whether a word of the name starts with these letters. Words start after punctuation, or at a
+/// capital.
 bool has_word_starting(const std::string& name, const std::string& typed) {
   const std::string lowered = lower_case(name);
   for (auto at = lowered.find(typed); at != std::string::npos; at = lowered.find(typed, at + 1)) {

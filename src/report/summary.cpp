@@ -26,14 +26,17 @@ std::string tally(std::span<const Finding> findings) {
   return joined(parts, " and ");
 }
 
+std::string describe_unfinished(const Outcome& outcome) {
+  const auto& unfinished = outcome.unfinished;
+  if (!unfinished) return "";
+  return fmt::format("{} {} when the program ended.", short_name(unfinished->kernel),
+                     unfinished->was_running ? "was still running" : "had not been seen to finish");
+}
+
 std::string all_clear(const Report& report) {
   if (report.source == Source::log) return "No GPU failure found in this log.";
   if (report.subject == Report::Subject::machine) return "This machine runs CUDA.";
-  if (const auto& unfinished = report.outcome.unfinished) {
-    return fmt::format(
-        "{} {} when the program ended.", short_name(unfinished->kernel),
-        unfinished->was_running ? "was still running" : "had not been seen to finish");
-  }
+  if (report.outcome.unfinished) return describe_unfinished(report.outcome);
   const auto& launches = report.outcome.launches;
   return launches ? fmt::format("No GPU failure seen in {}.", counted(*launches, "launch"))
                   : "No GPU failure found.";
@@ -43,7 +46,7 @@ std::string of_one_run(const Report& report, const Verdict& verdict) {
   const Outcome& outcome = report.outcome;
   const std::string counts = tally(outcome.findings);
   const bool any_ignored = std::ranges::any_of(outcome.findings, &Finding::ignored);
-  std::string text = !counts.empty() ? counts + '.'
+  std::string text = !counts.empty() ? joined({counts + '.', describe_unfinished(outcome)}, " ")
                      : any_ignored   ? "Nothing found but what is ignored."
                                      : all_clear(report);
   if (!verdict.not_examined.empty() &&

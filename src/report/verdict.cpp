@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "model/text.hpp"
 #include "model/units.hpp"
 #include "report/phrases.hpp"
 #include "report/summary.hpp"
-#include "model/text.hpp"
 
 namespace gpudoctor::report {
 namespace {
@@ -26,8 +26,9 @@ std::size_t count_variants(const Report& report, Status status) {
 /// A recording of a killed program says nothing of what the program would have met next.
 std::string why_cut_short(const Report& report) {
   const Outcome& outcome = report.outcome;
-  const bool explained =
-      std::ranges::count(outcome.findings, Severity::error, &Finding::severity) > 0;
+  const bool explained = std::ranges::any_of(outcome.findings, [](const Finding& finding) {
+    return finding.severity == Severity::error && !finding.ignored;
+  });
   if (report.subject != Subject::evidence || !outcome.killed_by || explained) return "";
   return fmt::format("the program was killed by {} before it finished",
                      signal_name(*outcome.killed_by));

@@ -97,7 +97,10 @@ class Supervisor::State {
   Wakeup wait() {
     for (const auto tick = Clock::now() + 100ms; !exit_ && Clock::now() < tick;) {
       output_.read(poll_ms, signals_ ? signals_->descriptor() : -1);
-      if (signals_ && handle_signals()) return Wakeup::terminating;
+      if (signals_ && handle_signals()) {
+        told_to_stop_ = true;
+        return Wakeup::terminating;
+      }
       check_child();
       follow_processes();
       if (!exit_ && has_new_hang()) return Wakeup::hang;
@@ -115,6 +118,7 @@ class Supervisor::State {
     Evidence evidence{.devices = devices_,
                       .processes = ended_,
                       .exit = exit_,
+                      .told_to_stop = told_to_stop_,
                       .wall_ms = ms_between(started_, exit_ ? ended_at_ : Clock::now()),
                       .budget = options_.budget,
                       .profile = options_.profile,
@@ -250,6 +254,7 @@ class Supervisor::State {
   Clock::time_point started_ = Clock::now();
   Clock::time_point ended_at_;
   std::optional<ProgramExit> exit_;
+  bool told_to_stop_ = false;
   bool was_stuck_ = false;
   Symbols symbols_;
   std::vector<std::unique_ptr<RecordedProcess>> processes_;

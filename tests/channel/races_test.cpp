@@ -64,7 +64,8 @@ TEST(Table, ShowsAReaderOnlyFinishedItemsWhileAWriterAppends) {
   using Items = Table<Item, 200'000>;
   const auto table = std::make_unique<Items>();
   std::jthread writer([&] {
-    for (std::uint64_t number = 1; number <= Items::capacity + 1; ++number) table->append(Item::numbered(number));
+    for (std::uint64_t number = 1; number <= Items::capacity + 1; ++number)
+      table->append(Item::numbered(number));
   });
   for (Index newest = 0; newest < Items::capacity;) {
     newest = table->size();

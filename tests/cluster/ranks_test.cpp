@@ -89,7 +89,7 @@ TEST(Ranks, RanksOfOtherMachinesKeepWhatTheySaid) {
   Evidence evidence;
   const Event event = said(EventKind::collective_timed_out, 1);
   collectors::add_program_output(evidence,
-                             {{.events = {event}}, {.id = {.rank = 5}, .events = {event}}});
+                                 {{.events = {event}}, {.id = {.rank = 5}, .events = {event}}});
   ASSERT_EQ(evidence.processes.size(), 2U);
   EXPECT_EQ(evidence.processes[1].id.rank, 5);
 }

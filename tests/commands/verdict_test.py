@@ -6,7 +6,7 @@ import signal
 import unittest
 from xml.etree import ElementTree
 
-from harness import CommandTest, recording
+from harness import CommandTest, python_program, recording
 
 FILLER = b"step 1 loss 0.5 and all is well\n" * 2000
 ERROR = "RuntimeError: CUDA error: out of memory\n"
@@ -45,13 +45,28 @@ class Recordings(VerdictTest):
         self.assertEqual(self.report("explain", "input")[1]["verdict"], "passed")
 
     def test_a_killed_job_is_not_examined(self):
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGSEGV, signal.SIGXCPU):
             for ending in ({"signal": number}, {"code": 128 + number}):
                 self.assert_not_examined(recording(RAN, exit=ending), f"killed by signal {number}")
 
     def test_a_killed_job_with_a_finding_fails(self):
         fault = RAN | {"failures": [{"call": "cuCtxSynchronize", "code": 700}]}
         self.assertEqual(self.verdict(recording(fault, exit={"signal": 15}))[0], 1)
+
+    def test_an_ignored_finding_does_not_make_a_killed_job_pass(self):
+        fault = RAN | {"failures": [{"call": "cuCtxSynchronize", "code": 700}]}
+        (self.folder / "input").write_text(recording(fault, exit={"signal": 15}))
+        self.assertEqual(self.report("explain", "input", "--ignore=illegal-address")[0], 3)
+
+    def test_a_job_that_caught_the_signal_and_gave_up_is_not_examined(self):
+        code = (
+            "import os, signal, sys, time\n"
+            "signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))\n"
+            "killer = f'sleep 0.1; kill {os.getppid()}'\n"
+            "os.system(killer); time.sleep(30)"
+        )
+        self.gpudoctor("watch", "--record=job.rec", "--", *python_program(code))
+        self.assert_not_examined((self.folder / "job.rec").read_text(), "killed by signal 15")
 
     def test_a_recording_that_is_cut_off_is_not_examined(self):
         whole = recording(RAN)
@@ -72,6 +87,18 @@ class MixedEncodings(VerdictTest):
 
     def test_utf8_after_wide_text(self):
         self.assert_not_examined(FILLER.decode().encode("utf-16") + ERROR.encode(), "UTF-8 text")
+
+    def test_short_or_foreign_tails_after_wide_text(self):
+        wide = FILLER.decode().encode("utf-16")
+        for tail in (
+            b"CUDA out of memory.\n",
+            b"CUDA_ERROR_OUT_OF_MEMORY",
+            ERROR.encode("utf-16-be"),
+            gzip.compress(ERROR.encode()),
+            b"\n" + ERROR.encode("utf-16-le"),
+        ):
+            with self.subTest(tail):
+                self.assert_not_examined(wide + tail, "starts in another encoding")
 
     def test_gzip_after_text(self):
         self.assert_not_examined(FILLER + gzip.compress(ERROR.encode()), "gzip data")

@@ -47,11 +47,12 @@ Evidence evidence_of(const Case& tested) {
   EXPECT_EQ(recording.damage, "");
   EXPECT_THAT(recording.unknown_kinds, ::testing::IsEmpty());
   Evidence run = recording.runs.at(0);
-  run.devices = {{.name = "H100",
-                  .compute_capability = "9.0",
-                  .memory_total_bytes = 80 * gib,
-                  .multiprocessors = 132,
-                  .limits = {{2147483647, 65535, 65535}, {1024, 1024, 64}, 1024, 48 * kib, 227 * kib, 65536}}};
+  run.devices = {
+      {.name = "H100",
+       .compute_capability = "9.0",
+       .memory_total_bytes = 80 * gib,
+       .multiprocessors = 132,
+       .limits = {{2147483647, 65535, 65535}, {1024, 1024, 64}, 1024, 48 * kib, 227 * kib, 65536}}};
   for (Process& process : run.processes) process.recorded = true;
   return run;
 }
@@ -70,7 +71,9 @@ TEST_P(EachCause, FiresOnItsCases) {
     EXPECT_NE(findings.front().fix, "");
     // Without the padding between a label and its text.
     std::string printed = report::to_text({.outcome = {.findings = {findings.front()}}});
-    printed.erase(std::unique(printed.begin(), printed.end(), [](char a, char b) { return a == ' ' && b == ' '; }), printed.end());
+    printed.erase(std::unique(printed.begin(), printed.end(),
+                              [](char a, char b) { return a == ' ' && b == ' '; }),
+                  printed.end());
     EXPECT_FALSE(tested.says.empty());
     for (const std::string& words : tested.says) EXPECT_THAT(printed, HasSubstr(words));
   }
@@ -84,7 +87,8 @@ TEST_P(EachCause, StaysQuietOnItsNearMisses) {
     ++count;
     for (const Finding& finding : diagnosis::diagnose(evidence_of(tested))) {
       // Another cause may offer it as an alternative.
-      const bool offered = finding.severity == Severity::note && finding.confidence == Confidence::possible;
+      const bool offered =
+          finding.severity == Severity::note && finding.confidence == Confidence::possible;
       EXPECT_TRUE(finding.id != GetParam() || offered) << tested.title;
     }
   }
@@ -101,7 +105,8 @@ INSTANTIATE_TEST_SUITE_P(Diagnosis, EachCause, ::testing::ValuesIn(diagnosis::ca
 TEST(Xids, EachGivesTheCauseThatTheCatalogueNames) {
   for (const KnownXid& xid : known_xids()) {
     if (xid.fault == XidFault::consequence || xid.fault == XidFault::handled) continue;
-    const auto findings = explain("NVRM: Xid (PCI:0000:01:00): " + std::to_string(xid.number) + ", x\n");
+    const auto findings =
+        explain("NVRM: Xid (PCI:0000:01:00): " + std::to_string(xid.number) + ", x\n");
     ASSERT_FALSE(findings.empty()) << xid.number;
     EXPECT_EQ(findings.front().id, xid.page.empty() ? "cuda-error" : xid.page) << xid.number;
   }

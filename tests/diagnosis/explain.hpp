@@ -14,9 +14,12 @@ inline Evidence read_log(std::string_view log) {
   return {.processes = reader.processes()};
 }
 
-inline std::vector<Finding> explain(std::string_view log) { return diagnosis::diagnose(read_log(log)); }
+inline std::vector<Finding> explain(std::string_view log) {
+  return diagnosis::diagnose(read_log(log));
+}
 
-inline std::vector<std::string> ids(const std::vector<Finding>& findings, Severity least = Severity::warning) {
+inline std::vector<std::string> ids(const std::vector<Finding>& findings,
+                                    Severity least = Severity::warning) {
   std::vector<std::string> found;
   for (const Finding& finding : findings) {
     if (finding.severity >= least) found.push_back(finding.id);

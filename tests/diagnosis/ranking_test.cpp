@@ -10,12 +10,15 @@ using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using ::testing::UnorderedElementsAre;
 
-std::string xid(int number) { return "NVRM: Xid (PCI:0000:01:00): " + std::to_string(number) + ", x\n"; }
+std::string xid(int number) {
+  return "NVRM: Xid (PCI:0000:01:00): " + std::to_string(number) + ", x\n";
+}
 
 constexpr const char* full_shm = "NCCL WARN failed to extend /dev/shm/nccl-a\n";
 
 TEST(Ranking, KeepsIndependentFaultsOfAMachineApart) {
-  EXPECT_THAT(ids(explain(full_shm + xid(119))), ElementsAre("firmware-timeout", "shared-memory-too-small"));
+  EXPECT_THAT(ids(explain(full_shm + xid(119))),
+              ElementsAre("firmware-timeout", "shared-memory-too-small"));
   EXPECT_THAT(ids(explain(xid(119) + xid(143))), ElementsAre("firmware-timeout", "cuda-error"));
 }
 
@@ -29,6 +32,12 @@ TEST(Ranking, KeepsEachXidThatSharesACause) {
 TEST(Ranking, DoesNotBlameTheDriverForAShortageThatTheLogStates) {
   EXPECT_THAT(ids(explain(xid(119) + "CUDA out of memory. Tried to allocate 2.00 GiB\n")),
               ElementsAre("firmware-timeout", "out-of-memory"));
+}
+
+TEST(Ranking, DoesNotBlameTheDriverForAnAssertion) {
+  EXPECT_THAT(ids(explain(xid(119) + "a.cu:7: void a(): block: [2,0,0], thread: [5,0,0] "
+                                     "Assertion `i < n` failed.\n")),
+              ElementsAre("firmware-timeout", "device-assert"));
 }
 
 TEST(Ranking, BlamesNoRecordedKernelForAFirmwareTimeoutThatThePrintoutShows) {
@@ -45,7 +54,9 @@ TEST(Ranking, BlamesNoRecordedKernelForAFirmwareTimeoutThatThePrintoutShows) {
 
 TEST(Ranking, LetsNoLaterHardwareErrorExplainARecordedFault) {
   const auto failing = [](int rank, int code, std::uint64_t ns) {
-    return Process{.id = {.rank = rank}, .recorded = true, .failures = {{.code = code, .time = {Clock::wall, ns}}}};
+    return Process{.id = {.rank = rank},
+                   .recorded = true,
+                   .failures = {{.code = code, .time = {Clock::wall, ns}}}};
   };
   EXPECT_THAT(ids(diagnosis::diagnose({.processes = {failing(0, 220, 9), failing(1, 700, 5)}})),
               ElementsAre("illegal-address", "nvlink-error"));
@@ -69,7 +80,8 @@ TEST(Events, OfTwoKernelsKeepTheirOwnPlaces) {
   EXPECT_EQ(findings[0].find<Remark>(), nullptr);
   EXPECT_EQ(findings[1].kernel, "b()");
   const Location& place = findings[1].location.value();
-  EXPECT_EQ(std::tie(place.role, place.site.file, place.site.line), std::tuple(Role::fault, "b.cu", 9));
+  EXPECT_EQ(std::tie(place.role, place.site.file, place.site.line),
+            std::tuple(Role::fault, "b.cu", 9));
   EXPECT_EQ(place.block, (Dim3{7, 1, 0}));
   EXPECT_EQ(place.thread, (Dim3{3, 0, 0}));
   EXPECT_EQ(findings[1].find<Remark>()->text, "4 bytes after the nearest allocation");
@@ -94,7 +106,8 @@ TEST(SplitCauses, AnswerToTheirReleasedId) {
     std::erase_if(findings, [](const Finding& finding) { return !finding.ignored; });
     return ids(findings);
   };
-  EXPECT_THAT(ignored_by("cuda-error"), UnorderedElementsAre("firmware-timeout", "shared-memory-too-small"));
+  EXPECT_THAT(ignored_by("cuda-error"),
+              UnorderedElementsAre("firmware-timeout", "shared-memory-too-small"));
   EXPECT_THAT(ignored_by("firmware-timeout"), ElementsAre("firmware-timeout"));
 }
 

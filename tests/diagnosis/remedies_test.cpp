@@ -20,7 +20,8 @@ TEST(Remedies, TheOneWithTheMostConditionsWins) {
       "[no-device]\nwhen = container wsl2\nfix = Two,\n  on two lines.\n"
       "[no-driver]\nwhen = container wsl2 jetson\nfix = Three.\n");
   const auto fix_in = [&](const std::set<std::string_view>& situations) {
-    return find_remedy(no_device, [&](std::string_view word) { return situations.contains(word); }, remedies);
+    return find_remedy(
+        no_device, [&](std::string_view word) { return situations.contains(word); }, remedies);
   };
   EXPECT_EQ(fix_in({"container"}), "One.");
   EXPECT_EQ(fix_in({"container", "wsl2", "jetson"}), "Two, on two lines.");
@@ -29,7 +30,8 @@ TEST(Remedies, TheOneWithTheMostConditionsWins) {
 
 TEST(Remedies, AMisspeltNameIsRefusedWithItsLine) {
   for (const char* text : {"\n[no-devise]\n", "[no-device]\nfixes = x\n"}) {
-    EXPECT_THAT([&] { parse(text); }, ::testing::ThrowsMessage<std::logic_error>(::testing::HasSubstr("example:2")));
+    EXPECT_THAT([&] { parse(text); },
+                ::testing::ThrowsMessage<std::logic_error>(::testing::HasSubstr("example:2")));
   }
 }
 

@@ -2,8 +2,8 @@
 #include "logs/input.hpp"
 #include "logs/reader.hpp"
 #include "model/text.hpp"
-#include "target.hpp"
 #include "report/fact_text.hpp"
+#include "target.hpp"
 
 void gpudoctor::fuzz::read_bytes(std::string_view bytes) {
   logs::Input input(file_with(bytes));

@@ -2,12 +2,12 @@
 
 #include <sstream>
 
+#include "../diagnosis/explain.hpp"
 #include "diagnosis/diagnose.hpp"
 #include "logs/reader.hpp"
 #include "manual/pages.hpp"
-#include "samples.hpp"
 #include "report/fact_text.hpp"
-#include "../diagnosis/explain.hpp"
+#include "samples.hpp"
 
 namespace gpudoctor {
 namespace {
@@ -22,7 +22,8 @@ using testing::ids;
 
 std::string evidence_of(const Finding& finding) {
   std::string text;
-  for (const auto& field : report::fields_of(finding.facts)) text += field.label + ": " + field.text + '\n';
+  for (const auto& field : report::fields_of(finding.facts))
+    text += field.label + ": " + field.text + '\n';
   return text;
 }
 
@@ -232,7 +233,8 @@ TEST(SetUp, AnEmptyBusIsEvidenceForWhatHidesTheDriver) {
 TEST(SetUp, ModprobeIsAdvisedOnlyWhereItCanHelp) {
   const auto fix_for = [](const Event& event) { return findings_for({event}).at(0).fix; };
   EXPECT_THAT(fix_for({EventKind::module_not_loaded}), HasSubstr("modprobe nvidia"));
-  EXPECT_THAT(fix_for({EventKind::module_not_loaded, BoundDriver{"vfio-pci"}}), Not(HasSubstr("modprobe nvidia")));
+  EXPECT_THAT(fix_for({EventKind::module_not_loaded, BoundDriver{"vfio-pci"}}),
+              Not(HasSubstr("modprobe nvidia")));
   EXPECT_THAT(fix_for({EventKind::driver_not_installed}), Not(HasSubstr("modprobe nvidia")));
 }
 

@@ -8,9 +8,9 @@
 #include "model/recording.hpp"
 #include "model/text.hpp"
 #include "model/units.hpp"
+#include "report/fact_text.hpp"
 #include "samples.hpp"
 #include "seed.hpp"
-#include "report/fact_text.hpp"
 
 namespace gpudoctor {
 namespace {

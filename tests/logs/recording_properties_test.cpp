@@ -29,7 +29,8 @@ class Filler {
     } else if constexpr (std::is_same_v<Value, Event>) {
       value = make_event(one_of(event_kinds), {});
       std::visit([&](auto& data) { fill(data); }, value.data);
-      fill(value.quote), fill(value.seen), fill(value.device), fill(value.confidence), fill(value.count), fill(value.time);
+      fill(value.quote), fill(value.seen), fill(value.device), fill(value.confidence),
+          fill(value.count), fill(value.time);
     } else if constexpr (std::is_same_v<Value, NoData>) {
       return;
     } else if constexpr (std::is_enum_v<Value> || std::is_same_v<Value, bool>) {
@@ -68,7 +69,8 @@ bool same(Value& a, Value& b) {
   } else if constexpr (requires { a.emplace_back(); }) {
     return std::ranges::equal(a, b, [](auto& x, auto& y) { return same(x, y); });
   } else if constexpr (std::is_same_v<Value, EventData>) {
-    return a.index() == b.index() && std::visit([&]<class Data>(Data& data) { return same(data, std::get<Data>(b)); }, a);
+    return a.index() == b.index() &&
+           std::visit([&]<class Data>(Data& data) { return same(data, std::get<Data>(b)); }, a);
   } else if constexpr (std::equality_comparable<Value>) {
     return a == b;
   } else {

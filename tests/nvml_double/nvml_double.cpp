@@ -6,10 +6,10 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <span>
 
 // NOLINTNEXTLINE(readability-identifier-naming): what nvml.h leaves opaque
 struct nvmlDevice_st {
@@ -101,7 +101,7 @@ nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) { return answer(__func__, co
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
   static std::array<nvmlDevice_st, 8> gpus;
   if (index >= gpu_count()) return NVML_ERROR_INVALID_ARGUMENT;
-  if (std::cmp_equal(index, setting("LOST", -1))) 
+  if (std::cmp_equal(index, setting("LOST", -1)))
     return static_cast<nvmlReturn_t>(setting("LOST_WITH", NVML_ERROR_GPU_IS_LOST));
   // NVML need not number the GPUs as CUDA does.
   gpus.at(index).index = static_cast<int>(gpu_count() - 1 - index);

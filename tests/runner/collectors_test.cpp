@@ -7,10 +7,13 @@ namespace gpudoctor::collectors {
 namespace {
 
 TEST(Collectors, TheReportSaysWhenOneFails) {
-  const Collector broken{.name = "read the dump", .collect = [](const RunState&, Evidence&) { throw std::runtime_error("it is empty"); }};
+  const Collector broken{.name = "read the dump", .collect = [](const RunState&, Evidence&) {
+                           throw std::runtime_error("it is empty");
+                         }};
   Evidence run;
   collect(broken, {}, run);
-  EXPECT_THAT(summarise({&run, 1}, {}).caveats, ::testing::ElementsAre("gpudoctor could not read the dump: it is empty."));
+  EXPECT_THAT(summarise({&run, 1}, {}).caveats,
+              ::testing::ElementsAre("gpudoctor could not read the dump: it is empty."));
 }
 
 }  // namespace

@@ -18,10 +18,12 @@ Evidence kernel_run(const ExtraElements& buffers, int error, GuardCoverage guard
   return run;
 }
 
-/// The loop, the search and the rule together, over a kernel that lacks so many floats in each buffer.
+/// The loop, the search and the rule together, over a kernel that lacks so many floats in each
+/// buffer.
 class FakeKernel {
  public:
-  explicit FakeKernel(const ExtraElements& missing, bool reads_four_at_once = false) : runs_{kernel_run(missing, 700)} {
+  explicit FakeKernel(const ExtraElements& missing, bool reads_four_at_once = false)
+      : runs_{kernel_run(missing, 700)} {
     rerun_as_proposed(runs_, [&](const Rerun& rerun) {
       int error = 0;
       for (const auto& [name, extra] : rerun.extra_elements) {
@@ -41,7 +43,6 @@ class FakeKernel {
 
  private:
   std::vector<Evidence> runs_;
-  
 };
 
 TEST(OverrunSearch, FindsAnyCountExactly) {
@@ -99,7 +100,9 @@ TEST(Reruns, AMisalignedAccessIsTriedOnceWithTheUsualAlignment) {
 
 TEST(Reruns, EachBufferOfAProgramGetsRoomUntilTheFaultGoes) {
   Evidence faulted = kernel_run({}, 700);
-  faulted.processes[0].suspects = {{.buffers = {{.allocation = 2, .guarded = true}, {.allocation = 5, .guarded = true}, {.allocation = 9, .guarded = true}}}};
+  faulted.processes[0].suspects = {{.buffers = {{.allocation = 2, .guarded = true},
+                                                {.allocation = 5, .guarded = true},
+                                                {.allocation = 9, .guarded = true}}}};
   std::vector runs{faulted};
   std::vector<std::uint64_t> padded;
   rerun_as_proposed(runs, [&](const Rerun& rerun) {

@@ -101,8 +101,14 @@ void report_recovery(MachineScope& machine) {
     if (event->as<Xid>().recovery_action() > 0) events.push_back(event);
   }
   if (events.empty()) return;
-  const int action =
-      events.front()->as<Xid>().recovery_action().value_or(events.front()->as<Recovery>().action);
+  const auto action_of = [](const Event* event) {
+    return event->as<Xid>().recovery_action().value_or(event->as<Recovery>().action);
+  };
+  // A reboot covers a reset, and a reset covers draining.
+  std::ranges::stable_sort(events, {}, [&](const Event* event) {
+    return std::pair(action_of(event) != reboot, action_of(event) == drain_peers);
+  });
+  const int action = action_of(events.front());
   const Conclusion conclusion =
       action == reboot
           ? Conclusion{"the driver says that the machine needs a reboot",

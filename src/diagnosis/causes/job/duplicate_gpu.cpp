@@ -1,5 +1,6 @@
 #include "diagnosis/causes.hpp"
 #include "diagnosis/conclusions.hpp"
+#include "model/error_codes.hpp"
 
 namespace gpudoctor::diagnosis {
 namespace {
@@ -7,7 +8,12 @@ namespace {
 void check(ProcessScope& scope) {
   if (report_events(scope, {{EventKind::ranks_share_gpu,
                              {"two ranks of one job use the same GPU, which NCCL refuses"}}})) {
-    scope.claim([](const Failure& failure) { return failure.library == "NCCL"; });
+    scope.claim([](const Failure& failure) {
+      // NCCL's start-up asks for kernels of other architectures, and gets over the error.
+      const bool probed = has_code(failure, {code::no_binary_for_gpu}) && failure.quote &&
+                          failure.quote->text.find("NCCL") != std::string::npos;
+      return probed || failure.library == "NCCL";
+    });
   }
 }
 
