@@ -114,18 +114,20 @@ int main() {}'); then
   fi
 }
 
-# Usage: fetch MAJOR PACKAGE... Replaces .toolkit/.
-fetch() {
+# Usage: conda_create PREFIX PACKAGE... Replaces that folder.
+conda_create() {
   local conda
   conda=$(first_that have 'micromamba|mamba|conda') ||
     conda=$(first_that have "${MAMBA_EXE:-}|${CONDA_EXE:-}") ||
-    die "fetching CUDA takes micromamba, mamba or conda, and none is on the PATH. Install one
-(https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html), or the whole
-CUDA Toolkit (https://developer.nvidia.com/cuda-downloads), and run this again."
-  rm -rf "$toolkit"
-  "$conda" create --yes --quiet --prefix "$toolkit" --override-channels --channel conda-forge \
-    "cuda-version=$1" "${@:2}"
+    die "fetching ${*:2} takes micromamba, mamba or conda, and none is on the PATH. Install one
+(https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html) and run this
+again. The whole CUDA Toolkit (https://developer.nvidia.com/cuda-downloads) also serves for CUDA."
+  rm -rf "$1"
+  "$conda" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}"
 }
+
+# Usage: fetch MAJOR PACKAGE... Replaces .toolkit/.
+fetch() { conda_create "$toolkit" "cuda-version=$1" "${@:2}"; }
 
 # Sets nvcc.
 find_toolkit() {

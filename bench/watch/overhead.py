@@ -199,6 +199,12 @@ def gpudoctor_processes(folder: Path, mark: str) -> Iterator[int]:
                 yield int(process.name)
 
 
+def added_memory(plain: Workload, watched: Workload, watch: list[str], mark: str) -> str:
+    pids = [watched.pid, *gpudoctor_processes(Path(watch[0]).parent, mark)]
+    added = sum(map(proportional_bytes, pids)) - proportional_bytes(plain.pid)
+    return f"{added / MIB:+.1f} MiB"
+
+
 def host_memory(command: list[str], watch: list[str], millions: int) -> str:
     mark = f"memory-part-{os.getpid()}"
     plain, watched = Workload(command), Workload(watch + command, WATCH_BENCH=mark)
@@ -211,12 +217,24 @@ def host_memory(command: list[str], watch: list[str], millions: int) -> str:
     for million in range(1, millions + 1):
         watched.step_seconds("two-kernels", 1_000_000)
         if million in (1, millions):
-            pids = [watched.pid, *gpudoctor_processes(Path(watch[0]).parent, mark)]
-            added = sum(map(proportional_bytes, pids)) - proportional_bytes(plain.pid)
-            figures.append(f"{added / MIB:+.1f} MiB at {million} million launches")
+            added = added_memory(plain, watched, watch, mark)
+            figures.append(f"{added} at {million} million launches")
     plain.finish()
     watched.finish()
     return "host memory (PSS, 100,000 live allocations): " + ", ".join(figures)
+
+
+def training_memory(command: list[str], watch: list[str]) -> str:
+    mark = f"training-memory-{os.getpid()}"
+    plain, watched = Workload(command), Workload(watch + command, WATCH_BENCH=mark)
+    for workload in plain, watched:
+        workload.await_start()
+        workload.step_seconds("keep-tensors", 100_000)
+        workload.step_seconds("launch-bound", 2_000)
+    added = added_memory(plain, watched, watch, mark)
+    plain.finish()
+    watched.finish()
+    return f"host memory (PSS, PyTorch, 100,000 live tensors): {added} after 2,000 steps"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -255,6 +273,8 @@ def main() -> None:
             print(host_memory(launches, watch, arguments.millions), flush=True)
         for start in starting:
             start.result()
+    if "memory" in arguments.parts:
+        print(training_memory(training, watch), flush=True)
     if contests:
         print(f"{'':14}{'µs a step':>10}  {'watch [95%]':20}{'blocking':>10}{'sanitizer':>11}")
     for contest, tasks in contests:

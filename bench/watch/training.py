@@ -30,11 +30,27 @@ class Training:
         return time.perf_counter() - start
 
 
+class Hoard:
+    """Many small tensors that stay alive."""
+
+    def __init__(self) -> None:
+        self.tensors: list[torch.Tensor] = []
+
+    def run(self, steps: int) -> float:
+        start = time.perf_counter()
+        self.tensors += [torch.empty(1, device="cuda") for _ in range(steps)]
+        return time.perf_counter() - start
+
+
 def main() -> None:
     torch.manual_seed(0)
-    tasks = {"launch-bound": Training(128, 64), "compute-bound": Training(2048, 2048)}
-    for training in tasks.values():
-        training.run(2)
+    tasks: dict[str, Training | Hoard] = {
+        "launch-bound": Training(128, 64),
+        "compute-bound": Training(2048, 2048),
+        "keep-tensors": Hoard(),
+    }
+    for work in tasks.values():
+        work.run(2)
     print("ready", os.getpid(), flush=True)
     for line in sys.stdin:
         task, steps = line.split()

@@ -5,16 +5,18 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "channel/python.hpp"
 #include "channel/slot.hpp"
 #include "channel/table.hpp"
+#include "channel/tensors.hpp"
 
 // The memory that one recorded process shares with the supervisor. It starts as zeros, has a fixed
 // size, and outlives the process. Pages that are never written cost nothing.
 
 namespace gpudoctor::channel {
 
-inline constexpr std::uint32_t layout_version = 3;
-inline constexpr std::uint32_t max_frames = 24;
+inline constexpr std::uint32_t layout_version = 4;
+inline constexpr std::uint32_t max_frames = 56;
 inline constexpr std::uint32_t max_pointers = 16;
 inline constexpr std::uint32_t max_streams = 1000;
 inline constexpr std::uint32_t max_contexts = 512;
@@ -24,8 +26,6 @@ inline constexpr std::uint32_t max_padding_checks = 2048;
 template <std::size_t Size>
 using Text = std::array<char, Size>;
 using Shape = std::array<std::uint32_t, 3>;
-/// Position in Channel::names, from 1.
-using Name = std::uint32_t;
 
 struct Device {
   std::int32_t index;
@@ -94,6 +94,7 @@ struct Launch {
   Index kernel, stack, device, stream, graph;
   std::uint16_t flags;
   Geometry geometry;
+  Index replay_stack;  ///< where its graph was launched, if `stack` is where it was captured
   Pointers pointers;
 
   [[nodiscard]] std::size_t used_bytes() const {
@@ -150,6 +151,7 @@ struct Buffer {
   Index stack, freed_stack;
   std::uint8_t position, guarded, freed;
   std::uint8_t ends_live_buffer;  ///< the argument is also the end of a buffer that was not freed
+  std::uint8_t inside_struct, is_tensor;
 };
 
 /// A launch that went wrong, with the buffers that its arguments point into.
@@ -182,8 +184,10 @@ struct Failure {
   Index stack, device;
   std::uint64_t count, time_ns;
   std::uint64_t allocations_before, launches_before;  ///< counted at its last repeat
-  std::uint8_t succeeded_afterwards, has_launch, has_shortage, by_profile;
+  std::uint8_t succeeded_afterwards, has_launch, has_shortage, by_profile, by_pool;
   std::uint64_t requested_bytes, free_bytes, total_bytes;
+  std::uint64_t shortage_number;                            ///< from 1, across the process
+  std::uint64_t pool_allocated_bytes, pool_reserved_bytes;  ///< set with `by_pool`
   Launch launch;
   Resources resources;
   Text<320> message;
@@ -213,6 +217,9 @@ enum Loss : std::uint32_t {
   guard_broke_ipc = 64,
   unseen_launches = 128,
   graph_not_pinpointed = 256,
+  unknown_python = 512,
+  python_stack_cut = 1024,
+  lost_tensors = 2048,
 };
 
 struct Channel {
@@ -225,30 +232,38 @@ struct Channel {
   std::atomic<std::int32_t> driver_version;
   std::atomic<std::uint32_t> cuda_started;
   std::uint32_t forked_after_init;
+  std::atomic<Index> start_stack;  ///< of the call that started CUDA
   std::atomic<std::uint32_t> losses;
   std::atomic<std::uint32_t> context_failed;    ///< an error has stopped the work of a context
+  std::atomic<std::uint32_t> exiting;           ///< Python is shutting down, or `exit` was called
   std::atomic<std::uint32_t> pytorch_pool_off;  ///< PYTORCH_NO_CUDA_MEMORY_CACHING is set
   std::atomic<std::uint32_t> stream_slots;      ///< how many slots were ever in use
   alignas(64) std::atomic<std::uint64_t> launch_numbers;
   std::atomic<std::uint64_t> accepted_launches, allocations;
+  std::atomic<std::uint64_t> early_copies;  ///< copies and fills before the first launch
   FreeMemory free_memory;
   GuardCounts guard;
 
   Table<Device, 64> devices;
   Table<Name, 1024> modules;
   Table<Stack, 16384> stacks;
+  Table<PythonFrame, max_python_frames> python_frames;
   Table<Kernel, 16384> kernels;
   Table<Usage, 4096> usage;
   Table<Failure, 256> failures;
   Table<Lookup, 1024> lookups;
-  Table<ResolvedLaunch, 64> suspects;
+  Table<ResolvedLaunch, 256> suspects;
   Table<ResolvedLaunch, 16> stale, overruns;
   Table<Launch, 16> unfinished;          ///< not seen to end before their context was destroyed
   Table<RecentLaunch, 16> before_fault;  ///< the latest first
   Table<char, 4 << 20> names;            ///< zero-terminated
 
+  Tensors tensors;
+
   std::array<Stream, max_streams> streams;
   std::array<Slot<Launch>, launch_ring_size> launches;
 };
+
+static_assert(decltype(Channel::stacks)::capacity < 1U << native_stack_bits);
 
 }  // namespace gpudoctor::channel

@@ -10,6 +10,8 @@ namespace gpudoctor::channel {
 
 /// A position in a table, counted from 1. 0 means none.
 using Index = std::uint32_t;
+/// A position in Channel::names, from 1.
+using Name = std::uint32_t;
 
 /// An append-only table with a cap. One writer at a time appends; another process may read.
 /// The watched program can overwrite it, so every access is checked against the cap.

@@ -72,10 +72,12 @@ Redactor own_redactor() {
   return Redactor(identity);
 }
 
-void put(const CommonArguments& common, const Report& report, std::FILE* stream) {
+void put(const CommonArguments& common, const Report& report, std::FILE* stream,
+         std::vector<Finding> shown) {
   const Report brief = common.verbose ? report : report::without_routine_failures(report);
   report::TextStyle style = style_for(stream);
   style.verbose = common.verbose;
+  style.shown = std::move(shown);
   print(stream, common.json ? report::to_json(report) : report::to_text(brief, style));
   for (const std::string& file : common.reports) {
     const report::Format format = report::format_for(file);
@@ -146,11 +148,13 @@ void save_recording(const CommonArguments& common, const Recording& recording) {
 }
 
 void publish(const CommonArguments& common, const Report& report, std::FILE* stream,
-             const Recording& source) {
-  if (!common.redact) return put(common, report, stream);
+             const Recording& source, const std::vector<Finding>& shown) {
+  if (!common.redact) return put(common, report, stream, shown);
   Redactor redactor = own_redactor();
   redactor.learn(source);
-  put(common, redactor.clean(report), stream);
+  const Report cleaned = redactor.clean(report);
+  put(common, cleaned, stream,
+      redactor.clean(Report{.outcome = {.findings = shown}}).outcome.findings);
 }
 
 int conclude(const CommonArguments& common, const Report& report, const Recording& recording) {

@@ -29,8 +29,9 @@ Report make_report(const Command& command, Source source, const Recording& recor
 void save_recording(const CommonArguments& common, const Recording& recording);
 
 /// Prints the report and writes its files. `source` tells --redact of more names to remove.
+/// The text does not repeat the findings that were `shown` earlier.
 void publish(const CommonArguments& common, const Report& report, std::FILE* stream = stdout,
-             const Recording& source = {});
+             const Recording& source = {}, const std::vector<Finding>& shown = {});
 
 /// Publishes, saves, and returns the exit code.
 int conclude(const CommonArguments& common, const Report& report, const Recording& recording);

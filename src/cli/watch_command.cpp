@@ -8,6 +8,7 @@
 #include "diagnosis/diagnose.hpp"
 #include "model/text.hpp"
 #include "model/usage_error.hpp"
+#include "report/formats.hpp"
 #include "report/verdict.hpp"
 #include "runner/profiles.hpp"
 #include "runner/run.hpp"
@@ -68,26 +69,42 @@ Report report_of(const Recording& recording, const CommonArguments& common,
   return report;
 }
 
+/// Reports a hang or a fault while the program runs on. Adds the faults that it shows to `shown`.
+void report_early(runner::Run& run, Wakeup wakeup, Report report, const CommonArguments& common,
+                  std::vector<Finding>& shown) {
+  std::vector<Finding> news = report.outcome.findings;
+  std::erase_if(news, [&](const Finding& finding) {
+    return finding.severity != Severity::error || finding.ignored ||
+           report::is_among(finding, shown);
+  });
+  if (wakeup == Wakeup::fault && news.empty()) return;
+  report.outcome.caveats.emplace_back("The program is still running, and is left so.");
+  run.print_uncaptured([&] { publish(common, report, stderr, {}, shown); });
+  if (wakeup == Wakeup::fault) std::ranges::move(news, std::back_inserter(shown));
+}
+
 /// Nothing that fails here may cost the program its supervisor; the last write says so again.
-void follow(runner::Run& run, const CommonArguments& common, const WatchArguments& options) {
+/// Returns the findings that it has shown.
+std::vector<Finding> follow(runner::Run& run, const CommonArguments& common,
+                            const WatchArguments& options) {
+  std::vector<Finding> shown;
   auto saved = Clock::now();
   for (Wakeup wakeup = run.wait(); wakeup != Wakeup::ended; wakeup = run.wait()) {
     const bool save = !common.record.empty() &&
                       (wakeup != Wakeup::tick || Clock::now() - saved >= recording_interval);
-    if (!save && wakeup != Wakeup::hang) continue;
+    // Without --hang-after, a script that reads the JSON expects one report.
+    const bool urgent = wakeup == Wakeup::hang || (wakeup == Wakeup::fault && !common.json);
+    if (!save && !urgent) continue;
     try {
       const Recording recording = snapshot(run, options);
-      if (wakeup == Wakeup::hang) {
-        Report report = report_of(recording, common, options);
-        report.outcome.caveats.emplace_back("The program is still running, and is left so.");
-        run.print_uncaptured([&] { publish(common, report, stderr); });
-      }
+      if (urgent) report_early(run, wakeup, report_of(recording, common, options), common, shown);
       saved = Clock::now();
       save_recording(common, recording);
     } catch (const std::exception& error) {
       log_step(error.what());
     }
   }
+  return shown;
 }
 
 }  // namespace
@@ -110,13 +127,13 @@ int watch_command(const CommonArguments& common, const WatchArguments& options) 
   }
 
   runner::Run run(std::move(run_options));
-  follow(run, common, options);
+  const std::vector<Finding> shown = follow(run, common, options);
   target.reset();
   const Recording recording = snapshot(run, options);
   const Report report = report_of(recording, common, options);
   const report::Verdict verdict = report::verdict_of(report);
   try {
-    publish(common, report, stderr);
+    publish(common, report, stderr, {}, shown);
     save_recording(common, recording);
   } catch (const UsageError& error) {
     if (!verdict.program_failed) throw;

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <span>
 
+#include "supervisor/source_files.hpp"
+
 namespace gpudoctor::collectors {
 namespace {
 
@@ -58,6 +60,14 @@ void add_output(const RunState& state, Evidence& evidence) {
         std::string("Another process writes to the same output file, so ") +
         (failed ? "a quoted line may be from that process." : "the errors in it were ignored."));
     if (!failed) return;
+  }
+  // A traceback names its line even where the recorder saw no failure, as inside XLA's pool.
+  for (Process& process : printed) {
+    for (Failure& failure : process.failures) {
+      Site& site = failure.site;
+      if (site.line && site.file.starts_with('/') && site.file.ends_with(".py"))
+        site.source = supervisor::source_line(site.file, *site.line).value_or("");
+    }
   }
   add_program_output(evidence, std::move(printed));
 }

@@ -16,12 +16,7 @@ bool grew_beyond(const Change& change, std::optional<double> limit) {
 
 void Figures::compare(const std::string& subject, const Outcome& before, const Outcome& after,
                       const Thresholds& limits) {
-  if (before.memory.peak_bytes && after.memory.peak_bytes) {
-    Change change{subject, "peak_bytes", static_cast<double>(*before.memory.peak_bytes),
-                  static_cast<double>(*after.memory.peak_bytes)};
-    change.over_threshold = grew_beyond(change, limits.memory);
-    changes_.push_back(std::move(change));
-  }
+  compare_memory(subject, before.memory, after.memory, limits.memory);
   const TimeFigures& first = before.timings;
   const TimeFigures& second = after.timings;
   const bool comparable = first.wall_comparable && second.wall_comparable;
@@ -30,6 +25,24 @@ void Figures::compare(const std::string& subject, const Outcome& before, const O
                {second.wall_ms, second.wall_spread_ms}, comparable ? limits.time : std::nullopt);
   compare_time({subject, "kernel_ms"}, {first.kernel_ms, first.kernel_spread_ms},
                {second.kernel_ms, second.kernel_spread_ms}, limits.time);
+}
+
+void Figures::compare_memory(const std::string& subject, const MemoryFigures& before,
+                             const MemoryFigures& after, std::optional<double> limit) {
+  const auto add = [&](const char* figure, auto first, auto second, std::optional<double> most) {
+    if (!first || !second) return;
+    Change change{subject, figure, static_cast<double>(*first), static_cast<double>(*second)};
+    change.over_threshold = grew_beyond(change, most);
+    changes_.push_back(std::move(change));
+  };
+  // A pool grows in blocks and keeps them, so its size can hide a change or invent one.
+  const bool sees_inside = before.in_use_peak_bytes && after.in_use_peak_bytes;
+  add("peak_bytes", before.peak_bytes, after.peak_bytes, sees_inside ? std::nullopt : limit);
+  add("in_use_peak_bytes", before.in_use_peak_bytes, after.in_use_peak_bytes, limit);
+  for (const MemoryFigures* run : {&before, &after}) {
+    unseen_pools_.insert(run->unseen_pools.begin(), run->unseen_pools.end());
+    if (run->in_use_peak_bytes && !sees_inside) unseen_pools_.insert("PyTorch");
+  }
 }
 
 void Figures::compare_time(Change change, const Time& before, const Time& after,
@@ -55,6 +68,12 @@ void Figures::compare_time(Change change, const Time& before, const Time& after,
 
 std::vector<std::string> Figures::caveats() const {
   std::vector<std::string> all;
+  if (!unseen_pools_.empty()) {
+    all.push_back(fmt::format(
+        "gpudoctor cannot see inside the pool of {} in both runs. The peak is the size of the "
+        "pool, which can stay the same while the memory in use grows.",
+        fmt::join(unseen_pools_, " or ")));
+  }
   if (!files_without_spread_.empty()) {
     all.push_back(fmt::format(
         "A time in {} has no spread, because it was measured once, with no warm-up. The threshold "

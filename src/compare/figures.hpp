@@ -35,6 +35,8 @@ class Figures {
     std::optional<double> spread_ms;
   };
 
+  void compare_memory(const std::string& subject, const MemoryFigures& before,
+                      const MemoryFigures& after, std::optional<double> limit);
   void compare_time(Change change, const Time& before, const Time& after,
                     std::optional<double> limit);
 
@@ -42,6 +44,7 @@ class Figures {
   std::string after_file_;
   std::vector<Change> changes_;
   std::set<std::string> files_without_spread_;
+  std::set<std::string> unseen_pools_;
   std::vector<std::string> too_noisy_;
   bool left_wall_time_out_ = false;
 };

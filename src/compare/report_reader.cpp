@@ -100,6 +100,10 @@ Outcome read_outcome(const Json& json) {
   get_field(json, "not_examined", outcome.not_examined);
   if (const auto peak = figure(json, "memory", "peak_bytes"))
     outcome.memory.peak_bytes = static_cast<std::uint64_t>(*peak);
+  if (const auto peak = figure(json, "memory", "in_use_peak_bytes"))
+    outcome.memory.in_use_peak_bytes = static_cast<std::uint64_t>(*peak);
+  if (json.contains("memory"))
+    get_field(json["memory"], "unseen_pools", outcome.memory.unseen_pools);
   outcome.timings.wall_ms = figure(json, "timings", "wall_ms");
   outcome.timings.kernel_ms = figure(json, "timings", "kernel_ms");
   outcome.timings.wall_spread_ms = figure(json, "timings", "wall_spread_ms");

@@ -80,8 +80,8 @@ class Comparer {
     differences_.changes = figures_.changes();
     std::ranges::copy(figures_.caveats(), std::back_inserter(outcome_.caveats));
     require_figure(thresholds_.memory, "peak memory",
-                   [](auto& key) { return key == "peak_bytes"; });
-    require_figure(thresholds_.time, "time", [](auto& key) { return key != "peak_bytes"; });
+                   [](auto& key) { return key.ends_with("_bytes"); });
+    require_figure(thresholds_.time, "time", [](auto& key) { return key.ends_with("_ms"); });
     note_devices();
     // The findings were added variant by variant, and the gravest should come first.
     std::ranges::stable_sort(outcome_.findings, std::greater{}, &Finding::severity);

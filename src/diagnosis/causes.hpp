@@ -49,6 +49,7 @@
   X(illegal_address)           \
   X(launch_failure)            \
   /* The rest */               \
+  X(graph_capture)             \
   X(invalid_context)           \
   X(hang)                      \
   X(shared_memory_too_small)   \
@@ -61,7 +62,8 @@
   X(watchdog_risk)             \
   X(throttling)                \
   X(slow_link)                 \
-  X(cuda_error)
+  X(cuda_error)                \
+  X(gpu_unused)
 
 namespace gpudoctor::diagnosis {
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "diagnosis/advice.hpp"
+#include "diagnosis/callers.hpp"
 #include "diagnosis/causes.hpp"
 #include "diagnosis/job.hpp"
 #include "diagnosis/ranking.hpp"
@@ -22,7 +23,12 @@ std::vector<Candidate> diagnose_job(const Runs& runs, std::span<const Evidence> 
   for (const Cause* cause : all_causes()) job.apply(*cause);
   std::vector<Candidate> ranked = rank(job.take_candidates());
   if (!ranked.empty()) flag_misleading_advice(ranked.front());
-  for (Candidate& candidate : ranked) doubt_guessed_launch(candidate);
+  for (Candidate& candidate : ranked) {
+    doubt_guessed_launch(candidate);
+    const bool is_fault =
+        candidate.category == Category::kernel_fault || candidate.category == Category::bad_access;
+    add_callers(candidate.finding, is_fault && candidate.finding.severity == Severity::error);
+  }
   return ranked;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "diagnosis/failures.hpp"
+#include "model/describe.hpp"
 
 namespace gpudoctor::diagnosis {
 
@@ -42,7 +43,27 @@ std::optional<Location> location_of(Role role, const Site& site) {
 }
 
 std::optional<Location> location_of(const Launch& launch) {
+  // The user did not write this backward kernel, and called it only through `backward`.
+  if (launch.forward_site.is_known() && launch.site.is_at(launch.backward_site))
+    return location_of(Role::forward, launch.forward_site);
   return location_of(Role::launch, launch.site);
+}
+
+void add_origins(Finding& finding, const Launch& launch) {
+  const auto add = [&](const char* label, const char* words, Role role, const Site& site) {
+    if (!site.is_known()) return;
+    finding.facts.emplace_back(Remark{label, words + describe(site.frame())});
+    add_related(finding, location_of(role, site));
+  };
+  if (finding.location && finding.location->role == Role::forward) {
+    add("backward", "the kernel computes this line's gradient, in the pass started at ",
+        Role::launch, launch.backward_site);
+  } else {
+    add("forward", "it computes the gradient of ", Role::forward, launch.forward_site);
+    add("backward", "it ran in the backward pass started at ", Role::launch, launch.backward_site);
+  }
+  add("replayed", "it was captured into a graph, which was launched at ", Role::launch,
+      launch.replay_site);
 }
 
 std::optional<Location> location_of(const Failure& failure) {

@@ -24,6 +24,8 @@ std::optional<Location> location_of(Role role, const Site& site);
 std::optional<Location> location_of(const Launch& launch);
 std::optional<Location> location_of(const Failure& failure);
 
+/// Adds the other lines that led to the launch: those of autograd, and a graph's replay.
+void add_origins(Finding& finding, const Launch& launch);
 void add_related(Finding& finding, const std::optional<Location>& location);
 
 }  // namespace gpudoctor::diagnosis

@@ -44,7 +44,8 @@ std::vector<Fact> list_suspects(const ProcessScope& scope, std::span<const Launc
   for (const Launch* launch : suspects.first(std::min(suspects.size(), listed_suspects))) {
     KernelLaunch suspect = fact_of(*launch);
     suspect.suspect = true;
-    if (!launch->site.module.empty()) suspect.from = launch->site.frame();
+    if (!launch->site.module.empty() || launch->site.has_python())
+      suspect.from = location_of(*launch)->site.frame();
     facts.emplace_back(std::move(suspect));
     if (!finding.location) add_related(finding, location_of(*launch));
   }
@@ -78,7 +79,10 @@ std::vector<Fact> name_kernel(const ProcessScope& scope, const Fault& fault, Fin
   }
   if (suspects.empty()) return {};
   add_related(finding, place_in_kernel(printed));
-  if (suspects.size() == 1) return {fact_of(*suspects.front())};
+  if (suspects.size() == 1) {
+    add_origins(finding, *suspects.front());
+    return {fact_of(*suspects.front())};
+  }
   finding.confidence = std::min(finding.confidence, Confidence::likely);
   return list_suspects(scope, suspects, finding);
 }
@@ -127,8 +131,14 @@ std::vector<Fact> claim_event(ProcessScope& scope, const Event& event) {
 
 void add_reporting_call(const Failure& failure, Finding& finding) {
   Fact fact = fact_of(failure);
-  if (auto* call = std::get_if<FailedCall>(&fact); call != nullptr && !failure.call.empty())
+  const bool in_python = failure.site.has_python();
+  const bool same_line =
+      in_python && finding.location && finding.location->site.is_at(failure.site);
+  if (auto* call = std::get_if<FailedCall>(&fact);
+      call != nullptr && !failure.call.empty() && !same_line) {
     call->noticed_at = failure.site.frame();
+    if (in_python && failure.site.module.empty()) call->noticed_at->language = "python";
+  }
   finding.facts.push_back(std::move(fact));
   add_related(finding, location_of(Role::wait, failure.site));
 }

@@ -1,11 +1,15 @@
 #include "diagnosis/memory_breakdown.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "diagnosis/facts.hpp"
-
 #include "diagnosis/failures.hpp"
+#include "diagnosis/pools.hpp"
 #include "model/describe.hpp"
+#include "model/text.hpp"
+#include "model/units.hpp"
 
 namespace gpudoctor::diagnosis {
 namespace {
@@ -70,31 +74,73 @@ MemoryBreakdown breakdown_of(const Shortage& figures, const std::optional<Budget
   return breakdown;
 }
 
+std::uint64_t pool_bytes(const Shortage& figures) {
+  return figures.pool_reserved_bytes.value_or(figures.pool_allocated_bytes.value_or(0));
+}
+
+bool is_past_limit(const FailedAllocation& allocation) {
+  // The driver keeps its last few pages, and the pool asks for whole blocks.
+  constexpr std::uint64_t margin = 64 * mib;
+  const Shortage& figures = allocation.figures;
+  if (!figures.requested_bytes || figures.free_bytes <= *figures.requested_bytes + margin)
+    return false;
+  if (!figures.limit_bytes) return allocation.failure->by_pool;
+  return pool_bytes(figures) + *figures.requested_bytes + margin > *figures.limit_bytes;
+}
+
+Remark limit_of(const Shortage& figures) {
+  const std::string size =
+      figures.limit_bytes
+          ? format_bytes(*figures.limit_bytes)
+          : fmt::format("between {} and {}", format_bytes(pool_bytes(figures)),
+                        format_bytes(pool_bytes(figures) + *figures.requested_bytes));
+  return {"limit", fmt::format("{} for this process, from a memory fraction; the GPU had {} free",
+                               size, format_bytes(*figures.free_bytes))};
+}
+
 }  // namespace
+
+std::optional<std::uint64_t> FailedAllocation::room_bytes() const {
+  if (!hit_limit) return figures.free_bytes;
+  const std::uint64_t limit = figures.limit_bytes.value_or(0);
+  return limit - std::min(limit, pool_bytes(figures));
+}
 
 std::optional<FailedAllocation> find_failed_allocation(const ProcessScope& scope) {
   auto all = scope.failures(is_memory_failure);
   if (all.empty()) return {};
   std::ranges::stable_sort(all, std::greater{}, [&](const Failure* failure) {
-    return std::tuple(failure->shortage && !failure->quote, severity_of(scope, *failure),
-                      failure->shortage && failure->shortage->total_bytes,
-                      failure->shortage.has_value());
+    const bool recorded = failure->shortage && !failure->quote;
+    return std::tuple(
+        recorded, severity_of(scope, *failure), recorded && !failure->shortage->tensors.empty(),
+        failure->shortage && failure->shortage->total_bytes, failure->shortage.has_value());
   });
   FailedAllocation found{.failure = all.front(),
                          .figures = all.front()->shortage.value_or(Shortage{}),
                          .severity = severity_of(scope, *all.front())};
-  if (found.failure->quote) return found;
+  if (found.failure->quote) {
+    add_pool_evidence(scope.process, found.figures);
+    found.hit_limit = is_past_limit(found);
+    return found;
+  }
 
   const auto message =
       std::ranges::find_if(all, [](const Failure* f) { return f->quote.has_value(); });
   if (message != all.end()) {
     found.message = *message;
-    found.severity = std::max(found.severity, severity_of(scope, **message));
+    // A program that catches the error often prints its text, but without its type.
+    const bool caught = found.failure->by_pool && found.failure->launched_afterwards &&
+                        !contains((*message)->quote->text, "OutOfMemoryError");
+    if (!caught) found.severity = std::max(found.severity, severity_of(scope, **message));
     if (const auto& stated = (*message)->shortage) {
-      found.figures.pool_reserved_bytes = stated->pool_reserved_bytes;
-      found.figures.pool_allocated_bytes = stated->pool_allocated_bytes;
+      found.figures.limit_bytes = stated->limit_bytes;
+      if (!found.failure->by_pool) {
+        found.figures.pool_reserved_bytes = stated->pool_reserved_bytes;
+        found.figures.pool_allocated_bytes = stated->pool_allocated_bytes;
+      }
     }
   }
+  found.hit_limit = is_past_limit(found);
   // The program went on, but handed the buffer it never got to a kernel.
   if (std::ranges::any_of(scope.process.suspects, &Launch::has_null_argument) &&
       !found.failure->succeeded_afterwards) {
@@ -130,9 +176,19 @@ std::optional<MemoryTrend> free_memory_trend(const MemoryUse& memory) {
 Candidate& report_failed_allocation(ProcessScope& scope, const FailedAllocation& allocation,
                                     Finding finding) {
   std::vector facts{fact_of(*allocation.failure)};
-  if (allocation.message != nullptr) facts.push_back(fact_of(*allocation.message));
-  if (allocation.failure->shortage || allocation.message != nullptr)
-    facts.emplace_back(breakdown_of(allocation.figures, scope.run.budget));
+  const Shortage& figures = allocation.figures;
+  // PyTorch's message is long, and says nothing that its allocator has not told the recorder.
+  if (allocation.message != nullptr && !allocation.failure->by_pool)
+    facts.push_back(fact_of(*allocation.message));
+  if (!figures.tensors.empty() && finding.find<LiveTensors>() == nullptr)
+    facts.emplace_back(largest_tensors(figures.tensors));
+  if (allocation.hit_limit) {
+    facts.emplace_back(limit_of(figures));
+    facts.emplace_back(MemoryBreakdown{.pool_used_bytes = figures.pool_allocated_bytes,
+                                       .pool_cached_bytes = cached_bytes(figures)});
+  } else if (allocation.failure->shortage || allocation.message != nullptr) {
+    facts.emplace_back(breakdown_of(figures, scope.run.budget));
+  }
   finding.facts.insert(finding.facts.begin(), facts.begin(), facts.end());
   finding.severity = allocation.severity;
   if (finding.severity == Severity::note) finding.summary += "; the program went on";

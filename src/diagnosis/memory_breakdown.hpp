@@ -15,6 +15,10 @@ struct FailedAllocation {
   const Failure* message = nullptr;  ///< the program's own words for it, where it was recorded too
   Shortage figures;
   Severity severity = Severity::error;
+  bool hit_limit = false;  ///< the GPU had room, and a limit on the process refused it
+
+  /// How much more the process could have had.
+  [[nodiscard]] std::optional<std::uint64_t> room_bytes() const;
 };
 
 std::optional<FailedAllocation> find_failed_allocation(const ProcessScope& scope);

@@ -58,7 +58,8 @@ std::optional<Shortage> shortage_from(const Captures& figures) {
                     .process_bytes = size("process"),
                     .pool_reserved_bytes = size("reserved"),
                     .pool_allocated_bytes = size("allocated"),
-                    .device = number_of<int>(figures, "device").value_or(0)};
+                    .device = number_of<int>(figures, "device").value_or(0),
+                    .limit_bytes = size("limit")};
   if (const auto used = size("used"); used && used <= shortage.total_bytes) {
     shortage.free_bytes = *shortage.total_bytes - *used;
   }

@@ -101,6 +101,8 @@ void EventTable::add_failure(Process& process, Failure failure, const Excerpt& e
   if (++known->count <= repeats_searched) {
     add_details(failure, excerpt);
     if (known->call.empty()) known->call = failure.call;
+    // XLA logs its error first, and Python's traceback comes with a repeat.
+    if (!known->site.is_known() && failure.site.file.ends_with(".py")) known->site = failure.site;
     if (!known->launch) known->launch = failure.launch;
     if (figures_in(failure) > figures_in(*known)) {
       known->shortage = failure.shortage;

@@ -38,6 +38,7 @@ struct Failure {
   bool launched_afterwards = false;
   bool succeeded_afterwards = false;  ///< the same call did
   bool by_profile = false;  ///< the recorder refused it for the run's profile, not the driver
+  bool by_pool = false;     ///< a framework's allocator gave up, and not the driver
 };
 
 /// The evidence about one process. In a log, that is one rank, or all lines that name no rank.
@@ -61,8 +62,10 @@ struct Process {
   std::vector<Launch> unfinished_launches;
   /// The longest time that a thread was blocked on a full launch queue in which nothing finished.
   std::optional<double> blocked_on_queue_ms;
-  bool uses_mps =
-      false;  ///< it shares its GPU through MPS, so it also receives the faults of others
+  bool uses_mps = false;  ///< so it also receives the faults of the GPU's other clients
+  /// In a process that launched nothing, the longest that it computed without touching the GPU.
+  std::optional<double> host_only_ms;
+  Site cuda_started_at;  ///< set with `host_only_ms`
   MemoryUse memory;
   std::optional<GuardCoverage> guard;
   std::vector<std::string> gaps;     ///< what the recorder lost; any of these lowers confidence

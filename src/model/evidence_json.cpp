@@ -58,17 +58,19 @@ GPUDOCTOR_JSON(Device, key("index", v.index), key("name", v.name), key("uuid", v
                key("cuda_version", v.cuda_version))
 
 GPUDOCTOR_JSON(Frame, key("language", v.language), key("file", v.file), key("line", v.line),
-               key("function", v.function), key("module", v.module))
+               key("function", v.function), key("module", v.module), key("owner", v.owner))
 GPUDOCTOR_JSON(Site, key("file", v.file), key("line", v.line), key("function", v.function),
                key("module", v.module), key("api", v.api), key("library", v.library),
-               key("pool", v.pool), key("approximate", v.approximate), key("stack", v.stack))
+               key("pool", v.pool), key("approximate", v.approximate), key("stack", v.stack),
+               key("source", v.source), key("fused_operations", v.fused_operations))
 GPUDOCTOR_JSON(Quote, key("line", v.line), key("text", v.text), key("input", v.input))
 GPUDOCTOR_JSON(ProcessId, key("pid", v.pid), key("rank", v.rank), key("host", v.host))
 
 GPUDOCTOR_JSON(BufferArgument, key("position", v.position), key("allocation", v.allocation),
                key("address", v.address), key("bytes", v.bytes), key("guarded", v.guarded),
                key("freed", v.freed), key("allocated_at", v.allocated_at),
-               key("freed_at", v.freed_at), key("ends_live_buffer", v.ends_live_buffer))
+               key("freed_at", v.freed_at), key("ends_live_buffer", v.ends_live_buffer),
+               key("is_tensor", v.is_tensor), key("inside_struct", v.inside_struct))
 GPUDOCTOR_JSON(KernelResources, key("registers_per_thread", v.registers_per_thread),
                key("static_shared_bytes", v.static_shared_bytes),
                key("max_dynamic_shared_bytes", v.max_dynamic_shared_bytes),
@@ -78,7 +80,9 @@ GPUDOCTOR_JSON(Launch, key("kernel", v.kernel), key("grid", v.grid), key("block"
                key("site", v.site), key("in_graph", v.in_graph),
                key("has_null_argument", v.has_null_argument), key("resources", v.resources),
                key("buffers", v.buffers), key("launches_children", v.launches_children),
-               key("device_launched", v.device_launched), key("unknown_nodes", v.unknown_nodes))
+               key("device_launched", v.device_launched), key("unknown_nodes", v.unknown_nodes),
+               key("forward_site", v.forward_site), key("backward_site", v.backward_site),
+               key("replay_site", v.replay_site))
 GPUDOCTOR_JSON(SlowLaunch, key("launch", v.launch), key("ms", v.ms), key("finished", v.finished),
                key("may_include_waiting", v.may_include_waiting))
 GPUDOCTOR_JSON(Overrun, key("launch", v.launch), key("buffer", v.buffer),
@@ -90,18 +94,27 @@ GPUDOCTOR_JSON(KernelTotal, key("last", v.last), key("launches", v.launches))
 GPUDOCTOR_JSON(SiteUsage, key("site", v.site), key("kind", v.kind), key("device", v.device),
                key("made", v.made), key("live", v.live), key("live_bytes", v.live_bytes),
                key("peak_bytes", v.peak_bytes), key("threads", v.threads))
+GPUDOCTOR_JSON(TensorSite, key("site", v.site), key("device", v.device), key("purpose", v.purpose),
+               key("live", v.live), key("live_bytes", v.live_bytes),
+               key("for_backward", v.for_backward), key("concatenates", v.concatenates),
+               key("steps_of_more_bytes", v.steps_of_more_bytes),
+               key("steps_of_more_tensors", v.steps_of_more_tensors))
+GPUDOCTOR_JSON(TensorUse, key("peak_bytes", v.peak_bytes), key("last_bytes", v.last_bytes),
+               key("pool_peak_bytes", v.pool_peak_bytes), key("backward_passes", v.backward_passes),
+               key("peak_at_end", v.peak_at_end), key("sampled_bytes", v.sampled_bytes),
+               key("at_peak", v.at_peak))
 GPUDOCTOR_JSON(Shortage, key("requested_bytes", v.requested_bytes),
                key("total_bytes", v.total_bytes), key("free_bytes", v.free_bytes),
                key("process_bytes", v.process_bytes), key("others_bytes", v.others_bytes),
                key("pool_reserved_bytes", v.pool_reserved_bytes),
                key("pool_allocated_bytes", v.pool_allocated_bytes),
                key("host_available_bytes", v.host_available_bytes), key("device", v.device),
-               key("sites", v.sites))
+               key("sites", v.sites), key("limit_bytes", v.limit_bytes), key("tensors", v.tensors))
 GPUDOCTOR_JSON(MemoryUse, key("total_bytes", v.total_bytes),
                key("free_at_first_context_bytes", v.free_at_first_context_bytes),
                key("free_bytes", v.free_bytes), key("sampled_at_ms", v.sampled_at_ms),
                key("free_min_bytes", v.free_min_bytes), key("peak_bytes", v.peak_bytes),
-               key("sites", v.sites))
+               key("sites", v.sites), key("tensors", v.tensors))
 GPUDOCTOR_JSON(Budget, key("bytes", v.bytes), key("simulated", v.simulated),
                key("held_bytes", v.held_bytes))
 GPUDOCTOR_JSON(GuardCoverage, key("guarded", v.guarded), key("over_budget", v.over_budget),
@@ -173,7 +186,8 @@ GPUDOCTOR_JSON(Failure, key("call", v.call), key("code", v.code), key("name", v.
                key("launch", v.launch), key("shortage", v.shortage),
                key("allocated_afterwards", v.allocated_afterwards),
                key("launched_afterwards", v.launched_afterwards),
-               key("succeeded_afterwards", v.succeeded_afterwards), key("by_profile", v.by_profile))
+               key("succeeded_afterwards", v.succeeded_afterwards), key("by_profile", v.by_profile),
+               key("by_pool", v.by_pool))
 GPUDOCTOR_JSON(Process, key("id", v.id), key("job_size", v.job_size), key("recorded", v.recorded),
                key("cuda_started", v.cuda_started), key("forked_after_init", v.forked_after_init),
                key("failures", v.failures), key("signs", v.events), key("launches", v.launches),
@@ -182,7 +196,8 @@ GPUDOCTOR_JSON(Process, key("id", v.id), key("job_size", v.job_size), key("recor
                key("stale_launches", v.stale_launches), key("overruns", v.overruns),
                key("memory", v.memory), key("guard", v.guard), key("gaps", v.gaps),
                key("caveats", v.caveats), key("unfinished_launches", v.unfinished_launches),
-               key("blocked_on_queue_ms", v.blocked_on_queue_ms), key("uses_mps", v.uses_mps))
+               key("blocked_on_queue_ms", v.blocked_on_queue_ms), key("uses_mps", v.uses_mps),
+               key("host_only_ms", v.host_only_ms), key("cuda_started_at", v.cuda_started_at))
 GPUDOCTOR_JSON(ProgramExit, key("code", v.code), key("signal", v.signal),
                key("deadline_passed", v.deadline_passed))
 GPUDOCTOR_JSON(Repeats, key("wall_ms", v.wall_ms), key("kernel_ms", v.kernel_ms))

@@ -115,6 +115,20 @@ struct MemoryTrend {
   std::uint64_t lowest_bytes = 0;
 };
 
+/// The lines whose tensors hold the most.
+struct LiveTensors {
+  static constexpr std::string_view kind = "live-tensors";
+  std::vector<HeldMemory> held;  ///< `type` is their purpose
+  std::uint64_t total_bytes = 0;
+  std::vector<std::uint64_t> sampled_bytes;  ///< the total over time, if it grew
+};
+
+/// The test that launched the kernel.
+struct FailingTest {
+  static constexpr std::string_view kind = "test";
+  std::string name;  ///< "test_model.py::test_loss"
+};
+
 struct WrongValues {
   static constexpr std::string_view kind = "wrong-values";
   std::string buffer;
@@ -157,8 +171,9 @@ struct SimilarScenarios {
   std::vector<FixedWord> names;
 };
 
-using Fact = std::variant<Remark, LogLine, CheckResult, FailedCall, DriverMessage, KernelLaunch,
-                          KernelBuffer, ShortBuffer, MemoryBreakdown, MemoryTrend, WrongValues,
-                          Effect, OtherProcesses, FailedFirst, SimilarScenarios>;
+using Fact =
+    std::variant<Remark, LogLine, CheckResult, FailedCall, DriverMessage, KernelLaunch,
+                 KernelBuffer, ShortBuffer, MemoryBreakdown, MemoryTrend, WrongValues, Effect,
+                 OtherProcesses, FailedFirst, SimilarScenarios, LiveTensors, FailingTest>;
 
 }  // namespace gpudoctor

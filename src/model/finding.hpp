@@ -18,7 +18,8 @@ enum class Role {
   launch,
   allocation,
   free,
-  wait,  ///< a call that only noticed the error
+  wait,     ///< a call that only noticed the error
+  forward,  ///< the operation whose gradient the kernel computes
 };
 
 struct Location {

@@ -30,6 +30,9 @@ GPUDOCTOR_JSON(MemoryBreakdown, key("held", v.held), key("unlisted_bytes", v.unl
                key("budget", v.budget))
 GPUDOCTOR_JSON(MemoryTrend, key("free_bytes", v.free_bytes), key("highest_bytes", v.highest_bytes),
                key("lowest_bytes", v.lowest_bytes))
+GPUDOCTOR_JSON(LiveTensors, key("held", v.held), key("total_bytes", v.total_bytes),
+               key("sampled_bytes", v.sampled_bytes))
+GPUDOCTOR_JSON(FailingTest, key("name", v.name))
 GPUDOCTOR_JSON(WrongValues, key("buffer", v.buffer), key("elements", v.elements),
                key("wrong", v.wrong), key("unchanged", v.unchanged),
                key("has_reference", v.has_reference), key("first", v.first), key("worst", v.worst),
@@ -43,8 +46,8 @@ GPUDOCTOR_JSON(SimilarScenarios, key("names", v.names))
 
 namespace {
 
-constexpr std::array<std::string_view, 5> role_names{"fault", "launch", "allocation", "free",
-                                                     "wait"};
+constexpr std::array<std::string_view, 6> role_names{"fault", "launch", "allocation",
+                                                     "free",  "wait",   "forward"};
 
 template <std::size_t Index = 0>
 std::optional<Fact> fact_of_kind(std::string_view kind, const Json& json) {

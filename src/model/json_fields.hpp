@@ -87,6 +87,7 @@ void from_json(const Json& json, TaggedString<Tag>& word) {
 struct StringVisitor {
   std::function<void(std::string&)> text;
   std::function<void(std::string&)> host;
+  std::function<void(std::string&)> source = [](std::string&) {};
 };
 
 /// Visits the strings of a value, however deep, apart from fixed words.
@@ -94,6 +95,8 @@ template <typename T>
 void each_string(T& value, const StringVisitor& visitor) {
   if constexpr (std::is_same_v<T, HostName>) {
     visitor.host(value);
+  } else if constexpr (std::is_same_v<T, SourceText>) {
+    visitor.source(value);
   } else if constexpr (std::is_same_v<T, std::string>) {
     if (!value.empty()) visitor.text(value);
   } else if constexpr (std::is_scalar_v<T> || std::is_same_v<T, FixedWord>) {

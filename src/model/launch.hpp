@@ -22,6 +22,8 @@ struct BufferArgument {
   bool ends_live_buffer = false;
   Site allocated_at;
   Site freed_at;
+  bool is_tensor = false;      ///< it lies inside a framework's pool
+  bool inside_struct = false;  ///< the address may be an old one in the struct's padding
 };
 
 /// What the compiled kernel needs and allows.
@@ -46,6 +48,11 @@ struct Launch {
   bool launches_children = false;  ///< the kernel can launch other kernels, which are not seen
   bool device_launched = false;    ///< it is in a graph that a kernel may have launched, unseen
   bool unknown_nodes = false;  ///< it stands for graph nodes whose work the recorder could not read
+  // For a kernel of a backward pass: the operation whose gradient it computes, and the call that
+  // started the pass. `site` is that call too, unless the user wrote the backward function.
+  Site forward_site;
+  Site backward_site;
+  Site replay_site;  ///< where its graph was launched, if `site` is where it was captured
 };
 
 /// A launch that was seen to run for long. The time is a lower bound.

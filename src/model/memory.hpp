@@ -24,6 +24,31 @@ struct SiteUsage {
   [[nodiscard]] bool is_context() const { return kind == "context"; }
 };
 
+/// The live tensors that one line made for one purpose.
+struct TensorSite {
+  Site site;
+  int device = 0;
+  FixedWord purpose;  ///< "weights", "optimizer", "forward", "backward" or "other"
+  std::uint64_t live = 0;
+  std::uint64_t live_bytes = 0;
+  bool for_backward = false;  ///< autograd was recording when they were made
+  bool concatenates = false;  ///< the call joins tensors; set only if they grow
+  // In how many steps their bytes and their number rose to a new high. 0 if that has stopped.
+  std::uint64_t steps_of_more_bytes = 0;
+  std::uint64_t steps_of_more_tensors = 0;
+};
+
+/// What PyTorch's pool held, in tensors and not in blocks.
+struct TensorUse {
+  std::uint64_t peak_bytes = 0;
+  std::uint64_t last_bytes = 0;
+  std::uint64_t pool_peak_bytes = 0;  ///< 0 if each tensor is a buffer of the driver's
+  std::uint64_t backward_passes = 0;
+  bool peak_at_end = false;                  ///< the peak lay in the last tenth of the steps
+  std::vector<std::uint64_t> sampled_bytes;  ///< evenly over the steps
+  std::vector<TensorSite> at_peak;           ///< the largest first
+};
+
 /// The state of memory when a request failed. A log gives some figures, the recorder others.
 struct Shortage {
   std::optional<std::uint64_t> requested_bytes;
@@ -38,6 +63,8 @@ struct Shortage {
   /// Set if the operating system shares the GPU's memory. `others_bytes` then counts only processes
   /// that NVML lists, and this is what Linux could give back, mostly from its page cache.
   std::optional<std::uint64_t> host_available_bytes;
+  std::optional<std::uint64_t> limit_bytes;  ///< the most that the pool may take
+  std::vector<TensorSite> tensors;           ///< the largest first; only for the last shortage
 };
 
 struct MemoryUse {
@@ -48,6 +75,7 @@ struct MemoryUse {
   std::optional<std::uint64_t> free_min_bytes;
   std::uint64_t peak_bytes = 0;  ///< of buffers alone
   std::vector<SiteUsage> sites;  ///< as the process ended
+  std::optional<TensorUse> tensors;
 };
 
 /// The run was made as if only this much were free.

@@ -1,13 +1,24 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/words.hpp"
 
 namespace gpudoctor {
+
+/// Whose code a frame is.
+namespace owner {
+inline constexpr std::string_view user = "user";
+inline constexpr std::string_view package = "package";  ///< installed, and no framework
+inline constexpr std::string_view framework = "framework";
+inline constexpr std::string_view generated = "generated";
+inline constexpr std::string_view system = "system";  ///< Python itself, or the C and C++ libraries
+}  // namespace owner
 
 /// One function of a call stack. Any part may be unknown.
 struct Frame {
@@ -16,6 +27,9 @@ struct Frame {
   std::string function;
   std::string module;  ///< file name of the executable or shared library
   FixedWord language;  ///< "c++", "cuda" (device code) or "python"
+  FixedWord owner;
+
+  [[nodiscard]] bool is_python() const { return language == "python"; }
 };
 
 /// Where a program called into CUDA. The first four members describe the innermost frame of the
@@ -30,9 +44,16 @@ struct Site {
   FixedWord pool;            ///< the framework whose allocator made it: "PyTorch"
   bool approximate = false;  ///< taken from an earlier launch of the same kernel
   std::vector<Frame> stack;  ///< innermost first; empty where only the program's frame is known
+  SourceText source;         ///< the text of `line`
+  /// Under torch.compile, the operations that were fused into the kernel: "aten.index, aten.mul"
+  std::string fused_operations;
 
   [[nodiscard]] bool is_known() const { return !file.empty() || !module.empty(); }
   [[nodiscard]] Frame frame() const { return {file, line, function, module}; }
+  [[nodiscard]] bool has_python() const { return std::ranges::any_of(stack, &Frame::is_python); }
+  [[nodiscard]] bool is_at(const Site& other) const {
+    return file == other.file && line == other.line && module == other.module;
+  }
 };
 
 /// A line of a log.

@@ -252,7 +252,8 @@ Recording Redactor::clean(const Recording& recording) {
   Recording cleaned = recording;
   cleaned.identity = {};
   each_string_in(cleaned, {.text = [&](std::string& text) { text = clean(std::move(text)); },
-                           .host = [](std::string& host) { host = host_placeholder(host); }});
+                           .host = [](std::string& host) { host = host_placeholder(host); },
+                           .source = [](std::string& source) { source.clear(); }});
   return cleaned;
 }
 
@@ -260,7 +261,8 @@ Report Redactor::clean(Report report) {
   each_string_in(report, {.text = [&](std::string& text) { learn(text); },
                           .host = [&](std::string& host) { learn_host(host); }});
   each_string_in(report, {.text = [&](std::string& text) { text = clean(std::move(text)); },
-                          .host = [](std::string& host) { host = host_placeholder(host); }});
+                          .host = [](std::string& host) { host = host_placeholder(host); },
+                          .source = [](std::string& source) { source.clear(); }});
   return report;
 }
 

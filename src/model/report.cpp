@@ -17,9 +17,10 @@ void add_to(std::optional<Number>& total, Number amount) {
 
 void add_error(std::vector<CallError>& errors, const Process& process, const Failure& failure) {
   const auto recorded_too = [&](const Failure& other) {
-    return !other.quote && other.code == failure.code && other.library == failure.library;
+    return !other.quote && !other.by_pool && other.code == failure.code &&
+           other.library == failure.library;
   };
-  if (failure.code_inferred) return;
+  if (failure.code_inferred || failure.by_pool) return;
   if (failure.quote && std::ranges::any_of(process.failures, recorded_too)) return;
   const auto known = std::ranges::find_if(errors, [&](const CallError& error) {
     return error.call == failure.call && error.name == failure.name;
@@ -35,6 +36,25 @@ void add_error(std::vector<CallError>& errors, const Process& process, const Fai
 void add_caveat(Outcome& outcome, const std::string& caveat) {
   if (std::ranges::find(outcome.caveats, caveat) == outcome.caveats.end())
     outcome.caveats.push_back(caveat);
+}
+
+void add_pools(MemoryFigures& figures, const MemoryUse& memory) {
+  const auto keep_larger = [](std::optional<std::uint64_t>& most, std::uint64_t bytes) {
+    most = std::max(most.value_or(0), bytes);
+  };
+  for (const SiteUsage& usage : memory.sites) {
+    const FixedWord& pool = usage.site.pool;
+    const bool seen = pool.empty() || usage.is_context() || (pool == "PyTorch" && memory.tensors);
+    if (!seen && std::ranges::count(figures.unseen_pools, pool) == 0)
+      figures.unseen_pools.push_back(pool);
+  }
+  if (!memory.tensors) return;
+  const TensorUse& tensors = *memory.tensors;
+  keep_larger(figures.tensor_peak_bytes, tensors.peak_bytes);
+  keep_larger(figures.tensor_last_bytes, tensors.last_bytes);
+  const std::uint64_t pool = std::max(tensors.pool_peak_bytes, tensors.peak_bytes);
+  keep_larger(figures.in_use_peak_bytes,
+              memory.peak_bytes - std::min(pool, memory.peak_bytes) + tensors.peak_bytes);
 }
 
 void add_process(Outcome& outcome, const Process& process) {
@@ -55,6 +75,7 @@ void add_process(Outcome& outcome, const Process& process) {
   if (const auto least = process.memory.free_min_bytes)
     memory.free_min_bytes = std::min(*least, memory.free_min_bytes.value_or(*least));
   memory.peak_bytes = std::max(memory.peak_bytes.value_or(0), process.memory.peak_bytes);
+  add_pools(memory, process.memory);
 }
 
 void add_observations(Outcome& outcome, const Observations& observations) {

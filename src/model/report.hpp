@@ -33,6 +33,11 @@ struct MemoryFigures {
   std::optional<std::uint64_t> budget_bytes;
   std::optional<bool> simulated;
   std::optional<std::uint64_t> held_bytes;
+  std::optional<std::uint64_t> tensor_peak_bytes;
+  std::optional<std::uint64_t> tensor_last_bytes;
+  /// Like `peak_bytes`, but PyTorch's pool counts only as far as tensors filled it.
+  std::optional<std::uint64_t> in_use_peak_bytes;
+  std::vector<FixedWord> unseen_pools;  ///< the frameworks whose pools hide what is in use
 };
 
 /// A time that has a spread is the median of its repeats. The spread is the distance between their

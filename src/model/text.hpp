@@ -15,6 +15,10 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::pair<std::string_view, std::string_view> split_once(std::string_view text,
                                                          std::string_view separator);
 
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
 /// This machine's name.
 std::string host_name();
 

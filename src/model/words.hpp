@@ -20,5 +20,7 @@ struct TaggedString : std::string {
 using FixedWord = TaggedString<struct FixedWordTag>;
 /// A machine's name and nothing else.
 using HostName = TaggedString<struct HostNameTag>;
+/// A line of the user's code. --redact removes it, because it may hold anything.
+using SourceText = TaggedString<struct SourceTextTag>;
 
 }  // namespace gpudoctor

@@ -1,5 +1,6 @@
 #include "recorder/allocations.hpp"
 
+#include "recorder/graph_arguments.hpp"
 #include "recorder/hash_map.hpp"
 #include "recorder/mutex.hpp"
 #include "recorder/thread_state.hpp"
@@ -63,6 +64,7 @@ void retire(const Allocation& allocation, Index stack) {
   freed[freed_count++ % freed.size()] = {allocation, stack, shared().launch_numbers};
   start_before(allocation.address) = 0;
   filter_slot(allocation.address) = allocation.address;
+  note_buffer_freed(allocation.address, Layer::buffer, stack);
 }
 
 const Allocation* live_around(CUdeviceptr address) {
@@ -145,10 +147,7 @@ bool driver_knows(CUdeviceptr address) {
     return;
   filter_slot(address) = 0;
   if (driver_knows(address)) return;
-  const channel::ResolvedLaunch resolved = resolve_pointers(launch);
-  const Lock lock(mutex);
-  auto& stale = shared().stale;
-  if (stale.size() < stale.capacity) stale.append(resolved);
+  add_stale_launch(resolve_pointers(launch));
 }
 
 }  // namespace
@@ -164,12 +163,18 @@ std::uint64_t Allocation::charge() const {
 
 Index add_usage(Index stack, Index device, channel::MemoryKind kind, std::uint64_t bytes) {
   const Lock lock(mutex);
-  const std::uint64_t key =
-      std::uint64_t{stack} << 32 | device << 8 | static_cast<unsigned>(kind) << 1 | 1;
-  Site* site = sites.find(key);
+  const auto key = [&] {
+    return std::uint64_t{stack} << 32 | device << 8 | static_cast<unsigned>(kind) << 1 | 1;
+  };
+  auto& table = shared().usage;
+  Site* site = sites.find(key());
+  // Python stacks are many. Losing them does less harm than losing the bytes.
+  if (site == nullptr && table.size() >= table.capacity / 2) {
+    stack = channel::native_part(stack);
+    site = sites.find(key());
+  }
   if (site == nullptr)
-    site =
-        sites.put(key, {shared().usage.append({.stack = stack, .device = device, .kind = kind})});
+    site = sites.put(key(), {table.append({.stack = stack, .device = device, .kind = kind})});
   channel::Usage* usage = site != nullptr ? shared().usage.find(site->usage) : nullptr;
   if (usage == nullptr) return 0;
   if (site->last_thread != thread_id()) ++usage->threads;
@@ -196,6 +201,7 @@ void freeze_usage() {
 }
 
 bool add_allocation(const Allocation& allocation) {
+  note_buffer_made(allocation.address, Layer::buffer, allocation.bytes, allocation.stack);
   const Lock lock(mutex);
   if (filter_slot(allocation.address) == allocation.address) filter_slot(allocation.address) = 0;
   // Another thread has freed the old buffer at this address, and has not recorded that yet.
@@ -262,6 +268,12 @@ channel::ResolvedLaunch resolve_pointers(const channel::Launch& launch) {
     resolved.buffers[found++] = *buffer;
   }
   return resolved;
+}
+
+void add_stale_launch(const channel::ResolvedLaunch& launch) {
+  const Lock lock(mutex);
+  auto& stale = shared().stale;
+  if (stale.size() < stale.capacity) stale.append(launch);
 }
 
 void check_for_freed_arguments(const channel::Launch& launch) {

@@ -20,6 +20,7 @@ struct Allocation {
   channel::MemoryKind kind;
   bool guarded;
   bool padded;
+  bool is_tensor;
 
   /// The bytes that it takes from a simulated budget.
   [[nodiscard]] std::uint64_t charge() const;
@@ -46,6 +47,7 @@ void visit_allocations(const Context& context, AllocationVisitor visit);
 /// Finds the buffers that the launch's arguments pointed into at the time of the launch.
 channel::ResolvedLaunch resolve_pointers(const channel::Launch& launch);
 
+void add_stale_launch(const channel::ResolvedLaunch& launch);
 /// Notes a launch that is given the address of a freed buffer.
 void check_for_freed_arguments(const channel::Launch& launch);
 

@@ -36,7 +36,7 @@ struct Candidate {
 
 /// A launch that waits behind other work counts as another site, because that work may hold it.
 std::uint64_t site_of(Index kernel, Index stack, Index graph, std::uint16_t flags) {
-  return mix(mix(0, std::uint64_t{kernel} << 32 | stack),
+  return mix(mix(0, std::uint64_t{kernel} << 32 | channel::native_part(stack)),
              std::uint64_t{graph} << 16 | (flags & Launch::delayed)) |
          1;
 }

@@ -2,8 +2,10 @@
 
 #include <cstring>
 
+#include "recorder/call_stack.hpp"
 #include "recorder/driver_log.hpp"
 #include "recorder/free_memory.hpp"
+#include "recorder/python_frames.hpp"
 
 namespace gpudoctor::recorder {
 
@@ -17,6 +19,7 @@ constinit std::atomic<bool> driver_loaded = false;
   if (session.channel == nullptr && !attach()) return false;
   if (!driver_loaded.load(std::memory_order_acquire)) {
     load_driver();
+    find_python();
     driver_loaded = true;
   }
   return true;
@@ -40,7 +43,8 @@ CUresult initialise(Call& call, unsigned /*flags*/) {
   listen_to_driver_log();
   const CUresult result = call();
   if (int version = 0; ok(driver.version(&version))) shared().driver_version = version;
-  if (ok(result)) shared().cuda_started = 1;
+  if (ok(result) && shared().cuda_started.exchange(1) == 0)
+    shared().start_stack = capture_stack(0).index;
   return result;
 }
 

@@ -8,6 +8,7 @@
 #include "recorder/hash_map.hpp"
 #include "recorder/modules.hpp"
 #include "recorder/mutex.hpp"
+#include "recorder/python_stack.hpp"
 
 // Unwinding takes half as long as a launch, so each call stack is unwound only once. The cache
 // notes where the return addresses lie on the machine stack. A later call has the same call stack
@@ -18,6 +19,8 @@ namespace {
 
 constexpr std::uint32_t own_frames = 8;
 constexpr std::uint32_t max_depth = channel::max_frames + own_frames;
+/// With a Python stack, the native one only has to show which library made the call.
+constexpr std::uint32_t depth_under_python = 24;
 constexpr std::uint32_t callers_per_subject = 16;
 
 struct Trace {
@@ -51,10 +54,11 @@ constinit unsigned generation = 0;
 struct Walk {
   Trace trace;
   std::uintptr_t frame_start;
+  std::uint32_t depth_limit;
 };
 
 [[gnu::no_sanitize_address]] _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
-  auto& [trace, frame_start] = *static_cast<Walk*>(data);
+  auto& [trace, frame_start, depth_limit] = *static_cast<Walk*>(data);
   const std::uintptr_t address = _Unwind_GetIP(context);
   const std::uintptr_t frame_end = _Unwind_GetCFA(context);
   if (frame_end <= trace.base) return _URC_NO_REASON;
@@ -69,7 +73,7 @@ struct Walk {
     trace.slots[trace.depth] = static_cast<std::uint32_t>(slot);
     trace.returns[trace.depth++] = address;
     frame_start = frame_end;
-    return trace.depth == max_depth ? _URC_END_OF_STACK : _URC_NO_REASON;
+    return trace.depth == depth_limit ? _URC_END_OF_STACK : _URC_NO_REASON;
   }
   return _URC_END_OF_STACK;
 }
@@ -116,8 +120,9 @@ void forget_calls() {
   generation = session.generation;
 }
 
-[[gnu::cold, gnu::noinline]] Index unwind(std::uintptr_t base, std::uint64_t key) {
-  Walk walk{{.base = base}, base};
+[[gnu::cold, gnu::noinline]] Index unwind(std::uintptr_t base, std::uint64_t key,
+                                          bool under_python) {
+  Walk walk{{.base = base}, base, under_python ? depth_under_python + own_frames : max_depth};
   _Unwind_Backtrace(add_frame, &walk);
   walk.trace.stack = store(walk.trace);
   if (cache.traces.size() == cache.traces.capacity) {
@@ -132,16 +137,29 @@ void forget_calls() {
 
 [[gnu::noinline]] CallStack capture_stack(std::uint64_t subject) {
   const auto base = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  const Index python = python_stack();
   const Lock lock(mutex);
   if (generation != session.generation) clear_after_fork();
   std::uint64_t key = mix(subject, base) | 1;
   for (std::uint32_t tried = 1; const Index* known = cache.by_call.find(key); ++tried) {
     const Trace& trace = cache.traces.items[*known - 1];
-    if (trace.base == base && trace.still_holds()) return {trace.stack};
-    if (tried == callers_per_subject) return {trace.stack, true};
+    const Index stack = channel::join_stacks(trace.stack, python);
+    if (trace.base == base && trace.still_holds()) return {stack};
+    if (tried == callers_per_subject) return {stack, python == 0};
     key = mix(key, tried) | 1;
   }
-  return {unwind(base, key)};
+  return {channel::join_stacks(unwind(base, key, python != 0), python)};
+}
+
+bool any_module(Index stack, bool (*test)(const char* path)) {
+  const channel::Stack* native = shared().stacks.find(channel::native_part(stack));
+  if (native == nullptr) return false;
+  return std::ranges::any_of(
+      std::span(native->frames).first(std::min(native->depth, channel::max_frames)),
+      [&](const channel::Frame& frame) {
+        const channel::Name* name = shared().modules.find(frame.module);
+        return name != nullptr && test(text_of(*name));
+      });
 }
 
 }  // namespace gpudoctor::recorder

@@ -11,8 +11,11 @@ struct CallStack {
   bool approximate = false;
 };
 
-/// The stack of the program's current call. `subject` tells apart calls that share their callers'
-/// frames, such as launches of different kernels.
+/// The native and Python stacks of the program's current call. `subject` tells apart calls that
+/// share their callers' frames, such as launches of different kernels.
 CallStack capture_stack(std::uint64_t subject);
+
+/// Whether the path of a library in the native stack passes the test.
+bool any_module(Index stack, bool (*test)(const char* path));
 
 }  // namespace gpudoctor::recorder

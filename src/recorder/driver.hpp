@@ -49,6 +49,7 @@
   X(query_stream, cuStreamQuery, PFN_cuStreamQuery_v2000)                                      \
   X(synchronize_stream, cuStreamSynchronize, PFN_cuStreamSynchronize_v2000)                    \
   X(is_capturing, cuStreamIsCapturing, PFN_cuStreamIsCapturing_v10000)                         \
+  X(capture_info, cuStreamGetCaptureInfo_v2, PFN_cuStreamGetCaptureInfo_v11030)                \
   X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode,                                  \
     PFN_cuThreadExchangeStreamCaptureMode_v10010)                                              \
   X(write_value, cuStreamWriteValue32_v2, PFN_cuStreamWriteValue32_v11070)                     \

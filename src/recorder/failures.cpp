@@ -21,8 +21,9 @@ constinit Mutex mutex;
 bool is_repeat(const channel::Failure& known, const channel::Failure& next) {
   if (known.code != next.code) return false;
   if (stops_context(static_cast<CUresult>(next.code))) return true;
-  return known.stack == next.stack && known.call == next.call &&
-         known.launch.kernel == next.launch.kernel;
+  // A framework asks the same question from many Python lines, and those must not fill the table.
+  return channel::native_part(known.stack) == channel::native_part(next.stack) &&
+         known.call == next.call && known.launch.kernel == next.launch.kernel;
 }
 
 Index add(const channel::Failure& next) {
@@ -33,6 +34,12 @@ Index add(const channel::Failure& next) {
     const std::uint64_t first_time = known->time_ns;
     // Keep the last shortage, which is the fatal one. Prefer the program's call to our own query.
     if (next.has_shortage != 0 || known->call[0] == 0) *known = next;
+    // The program has worked on since, so the earlier line is not the one that stopped it.
+    if (known->launches_before != next.launches_before &&
+        !stops_context(static_cast<CUresult>(next.code))) {
+      known->stack = next.stack;
+      known->launch.stack = next.launch.stack;
+    }
     known->count = count;
     known->time_ns = first_time;
     known->allocations_before = next.allocations_before;
@@ -97,9 +104,13 @@ bool stops_context(CUresult result) {
                            .has_launch = details.launch != nullptr,
                            .has_shortage = details.shortage,
                            .by_profile = details.by_profile,
+                           .by_pool = details.by_pool,
                            .requested_bytes = details.requested_bytes,
                            .free_bytes = details.free_bytes,
                            .total_bytes = details.total_bytes,
+                           .shortage_number = details.shortage_number,
+                           .pool_allocated_bytes = details.pool_allocated_bytes,
+                           .pool_reserved_bytes = details.pool_reserved_bytes,
                            .resources = details.resources,
                            .message = this_thread.driver_message};
   std::snprintf(failure.call.data(), failure.call.size(), "%s", call);

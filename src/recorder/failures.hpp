@@ -12,10 +12,14 @@ struct FailureDetails {
   channel::Resources resources{};
   bool shortage = false;
   bool by_profile = false;
+  bool by_pool = false;  ///< a framework's allocator gave up, and not the driver
   Index device = 0;
   std::uint64_t requested_bytes = 0;
   std::uint64_t free_bytes = 0;
   std::uint64_t total_bytes = 0;
+  std::uint64_t shortage_number = 0;
+  std::uint64_t pool_allocated_bytes = 0;
+  std::uint64_t pool_reserved_bytes = 0;
 };
 
 /// Whether the error comes from a kernel and has made the context unusable.

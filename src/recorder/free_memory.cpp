@@ -3,6 +3,8 @@
 #include "recorder/allocations.hpp"
 #include "recorder/devices.hpp"
 #include "recorder/mutex.hpp"
+#include "recorder/samples.hpp"
+#include "recorder/tensors.hpp"
 
 namespace gpudoctor::recorder {
 namespace {
@@ -17,8 +19,7 @@ constinit std::atomic<std::uint64_t> charged = 0;
 struct Sampler {
   Mutex mutex;
   Index device = 0;  ///< only the first device that was used is sampled
-  std::uint64_t taken = 0;
-  std::uint64_t stride = 1;
+  Thinning thinning;
   std::uint64_t last_ns = 0;
   std::uint64_t unsampled_bytes = 0;
 };
@@ -58,19 +59,12 @@ std::uint64_t budget_left() {
 
 void keep(const FreeMemory& now) {
   channel::FreeMemory& kept = shared().free_memory;
-  if (sampler.taken == 0) {
+  if (sampler.thinning.offered == 0) {
     kept.total_bytes = now.total;
     kept.first_free_bytes = kept.min_free_bytes = now.free;
   }
   kept.min_free_bytes = std::min(kept.min_free_bytes, now.free);
-  if (sampler.taken++ % sampler.stride != 0) return;
-  auto& samples = kept.samples;
-  if (samples.size() == samples.capacity) {
-    for (std::size_t i = 0; i < samples.capacity / 2; ++i) samples.items[i] = samples.items[2 * i];
-    samples.count = samples.capacity / 2;
-    sampler.stride *= 2;
-  }
-  samples.append({sampler.last_ns, now.free});
+  sampler.thinning.offer(kept.samples, channel::MemorySample{sampler.last_ns, now.free});
 }
 
 }  // namespace
@@ -118,7 +112,9 @@ void sample_free_memory(Index device, Sample when, std::uint64_t changed_bytes) 
   sampler.unsampled_bytes += changed_bytes;
   if (when == Sample::if_changed) {
     if (sampler.unsampled_bytes < driver_page) return;
-    if (sampler.taken >= eager_samples && now_ns() - sampler.last_ns < sample_interval_ns) return;
+    if (sampler.thinning.offered >= eager_samples &&
+        now_ns() - sampler.last_ns < sample_interval_ns)
+      return;
   }
   sampler.unsampled_bytes = 0;
   sampler.last_ns = now_ns();
@@ -139,7 +135,8 @@ FailureDetails shortage(Index device, std::uint64_t requested_bytes) {
           .device = device,
           .requested_bytes = requested_bytes,
           .free_bytes = now.free,
-          .total_bytes = now.known ? now.total : 0};
+          .total_bytes = now.known ? now.total : 0,
+          .shortage_number = freeze_tensors()};
 }
 
 FailureDetails shortage_in_current_context(std::uint64_t requested_bytes) {

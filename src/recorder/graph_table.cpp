@@ -1,5 +1,7 @@
 #include "recorder/graph_table.hpp"
 
+#include <utility>
+
 #include "recorder/hash_map.hpp"
 #include "recorder/mutex.hpp"
 
@@ -27,7 +29,7 @@ struct Graph {
   GraphTraits traits;
   Index first, last;
   Index last_found;  ///< programs change nodes in order, so the next search starts here
-  bool incomplete, waits;
+  bool incomplete, waits, changed;
   bool summarised;    ///< `only_kernel` is up to date
   Index only_kernel;  ///< its one enabled node, if it has exactly one
 };
@@ -130,23 +132,31 @@ void with_graph(CUgraphExec executable, Change change) {
   if (Graph* graph = graphs.find(key_of(executable))) change(*graph);
 }
 
+}  // namespace
+
 Launch launch_of_node(Launch launch, const GraphNode& node) {
   launch.kernel = node.kernel;
   launch.geometry = node.geometry;
+  if (node.stack != 0) launch.replay_stack = std::exchange(launch.stack, node.stack);
   launch.flags &= ~Launch::unknown_nodes;
   if (node.kernel == 0) launch.flags |= Launch::unknown_nodes;
   return launch;
 }
 
-}  // namespace
-
-void add_graph(CUgraphExec executable, GraphTraits traits) {
+Index add_graph(CUgraphExec executable, GraphTraits traits) {
   const Lock lock(mutex);
   if (Graph* old = graphs.find(key_of(executable))) release(*old);
   const bool added =
       graphs.put(key_of(executable), {.number = ++graph_count, .traits = traits}) != nullptr;
   if (added && traits.device_launchable) ++device_launchable_graphs;
   if (!added && traits.device_launchable) note_loss(channel::unseen_launches);
+  return graph_count;
+}
+
+bool was_changed(CUgraphExec executable) {
+  bool changed = true;
+  with_graph(executable, [&](const Graph& graph) { changed = graph.changed; });
+  return changed;
 }
 
 GraphTraits traits_of(CUgraphExec executable) {
@@ -182,11 +192,13 @@ void note_waiting_node(CUgraphExec executable) {
 void change_node(CUgraphExec executable, CUgraphNode handle, Index kernel,
                  const channel::Geometry& geometry) {
   with_graph(executable, [&](Graph& graph) {
+    graph.changed = true;
     Version* version = find_node(graph, handle);
     if (version == nullptr) {
       append(graph, {.handle = handle, .kernel = kernel, .geometry = geometry});
     } else if (version->node.kernel != kernel || version->node.geometry != geometry) {
       save_to_history(graph, *version);
+      if (version->node.kernel != kernel) version->node.stack = 0;
       version->node.kernel = kernel;
       version->node.geometry = geometry;
     }
@@ -195,6 +207,7 @@ void change_node(CUgraphExec executable, CUgraphNode handle, Index kernel,
 
 void enable_node(CUgraphExec executable, CUgraphNode handle, bool enabled) {
   with_graph(executable, [&](Graph& graph) {
+    graph.changed = true;
     Version* version = find_node(graph, handle);
     if (version == nullptr || version->enabled == enabled) return;
     save_to_history(graph, *version);
@@ -205,6 +218,7 @@ void enable_node(CUgraphExec executable, CUgraphNode handle, bool enabled) {
 std::uint32_t remove_nodes_in(CUgraphExec executable, CUgraphNode top) {
   std::uint32_t step = 0;
   with_graph(executable, [&](Graph& graph) {
+    graph.changed = true;
     remove_nodes_if(graph, [&](const GraphNode& node) {
       if (node.top == top) step = node.step;
       return node.top == top;

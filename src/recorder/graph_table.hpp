@@ -14,6 +14,7 @@ struct GraphNode {
   Index kernel;        ///< 0 for a node whose work is unknown
   std::uint32_t step;  ///< under --pinpoint; 0 if it is unknown
   channel::Geometry geometry;
+  Index stack;  ///< where it was captured, or 0
 };
 
 struct GraphTraits {
@@ -22,8 +23,8 @@ struct GraphTraits {
   bool device_launchable;
 };
 
-/// Starts an entry without nodes. It replaces any earlier entry for the handle.
-void add_graph(CUgraphExec executable, GraphTraits traits);
+/// Starts an entry without nodes. It replaces any earlier entry for the handle. Returns its number.
+Index add_graph(CUgraphExec executable, GraphTraits traits);
 GraphTraits traits_of(CUgraphExec executable);
 void remove_graph(CUgraphExec executable);
 void forget_graphs(Index context);
@@ -38,6 +39,11 @@ void enable_node(CUgraphExec executable, CUgraphNode handle, bool enabled);
 /// Removes the nodes inside a node of the outermost graph, and returns their step.
 std::uint32_t remove_nodes_in(CUgraphExec executable, CUgraphNode top);
 
+/// Whether the program has changed a node since the graph was instantiated.
+bool was_changed(CUgraphExec executable);
+
+/// Describes the part that one node has in a launch of its graph.
+channel::Launch launch_of_node(channel::Launch launch, const GraphNode& node);
 /// Describes a launch of the whole graph.
 channel::Launch describe_graph(CUgraphExec executable);
 

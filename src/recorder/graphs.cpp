@@ -4,6 +4,7 @@
 #include "recorder/devices.hpp"
 #include "recorder/free_memory.hpp"
 #include "recorder/graph_nodes.hpp"
+#include "recorder/graph_origins.hpp"
 #include "recorder/graph_steps.hpp"
 #include "recorder/graph_table.hpp"
 #include "recorder/hash_map.hpp"
@@ -33,9 +34,12 @@ channel::Geometry geometry_of(const Parameters& kernel) {
           kernel.sharedMemBytes};
 }
 
+CUfunction function_of(const CUDA_KERNEL_NODE_PARAMS_v2& kernel) {
+  return kernel.func != nullptr ? kernel.func : reinterpret_cast<CUfunction>(kernel.kern);
+}
+
 Index kernel_of(const CUDA_KERNEL_NODE_PARAMS_v2& kernel) {
-  return kernel_index(kernel.func != nullptr ? kernel.func
-                                             : reinterpret_cast<CUfunction>(kernel.kern));
+  return kernel_index(function_of(kernel));
 }
 
 /// Adds the kernels below one node of the outermost graph to the table.
@@ -43,6 +47,7 @@ struct NodeReader {
   CUgraphExec executable;
   CUgraphNode top;
   std::uint32_t step;
+  Index owner_of_arguments = 0;  ///< the graph's number, if its buffers are to be noted
 
   void read_graph(CUgraph graph) const {
     for (CUgraphNode node : NodeList(graph)) read_node(node);
@@ -60,7 +65,11 @@ struct NodeReader {
       case CU_GRAPH_NODE_TYPE_KERNEL: {
         CUDA_KERNEL_NODE_PARAMS_v2 kernel{};
         if (!ok(driver.kernel_node(node, &kernel))) return false;
-        add_node(executable, {node, top, kernel_of(kernel), step, geometry_of(kernel)});
+        GraphNode found{node, top, kernel_of(kernel), step, geometry_of(kernel)};
+        found.stack = capture_stack_of(node, found.kernel);
+        add_node(executable, found);
+        if (owner_of_arguments != 0)
+          note_node_arguments(owner_of_arguments, found, function_of(kernel), kernel);
         return true;
       }
       case CU_GRAPH_NODE_TYPE_GRAPH: {
@@ -99,10 +108,12 @@ struct NodeReader {
   }
 };
 
-void record_graph(CUgraphExec executable, std::span<CUgraphNode> order, GraphTraits traits) {
-  add_graph(executable, traits);
+/// Some programs update a graph at every step, so only a new graph has its arguments read.
+void record_graph(CUgraphExec executable, std::span<CUgraphNode> order, GraphTraits traits,
+                  bool is_new) {
+  const Index number = add_graph(executable, traits);
   for (std::uint32_t i = 0; i < order.size(); ++i)
-    NodeReader{executable, order[i], i + 1}.read_node(order[i]);
+    NodeReader{executable, order[i], i + 1, is_new ? number : 0}.read_node(order[i]);
 }
 
 /// The new nodes replace the old ones, handles included. If the program later changes a node by its
@@ -144,7 +155,7 @@ CUresult instantiate_graph(Call& call, const CUgraphExec* executable, CUgraph gr
   }
   if (!ok(result)) return result;
   if (pinpoint && !traits.has_steps) note_loss(channel::graph_not_pinpointed);
-  record_graph(*executable, order, traits);
+  record_graph(*executable, order, traits, true);
   return result;
 }
 
@@ -161,7 +172,7 @@ CUresult update_graph(Call& call, CUgraphExec executable, CUgraph graph) {
   if (traits.has_steps) add_steps(graph, order, added);
   const CUresult result = call();
   remove_steps(added);
-  if (ok(result)) record_graph(executable, order, traits);
+  if (ok(result)) record_graph(executable, order, traits, false);
   return result;
 }
 

@@ -59,12 +59,6 @@ void grant_peers(const Allocation& allocation) {
   }
 }
 
-/// Read in this process, because a Python program may set the variable itself.
-bool is_pytorch_pool_off() {
-  const char* value = std::getenv("PYTORCH_NO_CUDA_MEMORY_CACHING");
-  return value != nullptr && std::strcmp(value, "1") == 0;
-}
-
 /// Network cards can reach memory from cuMemAlloc. Memory from cuMemCreate has to ask for that.
 CUmemAllocationProp properties_for(CUdevice device) {
   int rdma = 0;
@@ -126,6 +120,11 @@ bool place(Context& context, Allocation& allocation, const CUmemAllocationProp& 
 }
 
 }  // namespace
+
+bool is_pytorch_pool_off() {
+  const char* value = std::getenv("PYTORCH_NO_CUDA_MEMORY_CACHING");
+  return value != nullptr && std::strcmp(value, "1") == 0;
+}
 
 bool map_guarded(Context& context, Allocation& allocation) {
   const channel::Device* device = shared().devices.find(context.device);

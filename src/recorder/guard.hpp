@@ -18,4 +18,7 @@ void share_guarded(Context& owner, CUdevice peer);
 /// The bytes between the end of a guarded buffer and its guard page.
 std::uint64_t alignment_padding_of(const Allocation& allocation);
 
+/// Read in this process, because a Python program may set the variable itself.
+bool is_pytorch_pool_off();
+
 }  // namespace gpudoctor::recorder

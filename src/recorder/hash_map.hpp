@@ -14,6 +14,13 @@ constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
 
 inline std::uint64_t key_of(const void* handle) { return reinterpret_cast<std::uintptr_t>(handle); }
 
+/// It is never 0.
+inline std::uint64_t hash_of_text(const char* text) {
+  std::uint64_t hash = 0;
+  for (; *text != 0; ++text) hash = mix(hash, *text);
+  return hash | 1;
+}
+
 /// A map from keys other than 0, with a cap. It never allocates, and all zeros is empty.
 template <typename Value, std::size_t Slots>
 class HashMap {

@@ -11,7 +11,6 @@
 namespace gpudoctor::recorder {
 namespace {
 
-constexpr std::size_t max_parameters = 32;
 /// How much of a struct argument is searched for pointers. Under --guard, all of it is.
 constexpr std::size_t scanned_bytes = 256;
 
@@ -124,7 +123,7 @@ void scan(channel::Pointers& pointers, const char* bytes, std::size_t size, std:
     CUdeviceptr value = 0;
     std::memcpy(&value, bytes + at, word);
     if (whole && value == 0) pointers.has_null = 1;
-    if (value >> 32 == 0 || value >> 57 != 0) continue;
+    if (!may_be_pointer(value)) continue;
     if (whole) pointers.whole |= static_cast<std::uint16_t>(1U << pointers.count);
     pointers.positions[pointers.count] = static_cast<std::uint8_t>(position + 1);
     pointers.values[pointers.count++] = value;
@@ -142,15 +141,24 @@ std::span<const char> packed_arguments(void** extra) {
   return {buffer, buffer != nullptr ? size : 0};
 }
 
+/// Empty if the program did not give it.
+std::span<const char> argument_at(const Signature& signature, std::size_t position,
+                                  void** parameters, std::span<const char> packed) {
+  const std::size_t size = signature.sizes[position];
+  if (parameters != nullptr)
+    return {static_cast<const char*>(parameters[position]), parameters[position] ? size : 0};
+  const std::size_t offset = signature.offsets[position];
+  return offset + size <= packed.size() ? packed.subspan(offset, size) : std::span<const char>{};
+}
+
 }  // namespace
 
 Index kernel_named(const char* name) {
-  std::uint64_t key = 0;
-  for (const char* letter = name; *letter != 0; ++letter) key = mix(key, *letter);
+  const std::uint64_t key = hash_of_text(name);
   const Lock lock(mutex);
-  if (const Index* known = by_name.find(key | 1)) return *known;
+  if (const Index* known = by_name.find(key)) return *known;
   const Index index = shared().kernels.append({.name = store_name(name)});
-  by_name.put(key | 1, index);
+  by_name.put(key, index);
   return index;
 }
 
@@ -163,16 +171,20 @@ void describe_kernel(channel::Launch& launch, CUfunction handle, void** paramete
   with_signature(handle, [&](const Signature& signature) {
     launch.kernel = signature.kernel;
     for (std::size_t i = 0; i < signature.count; ++i) {
-      const std::size_t size = signature.sizes[i];
-      if (size < sizeof(CUdeviceptr)) continue;
-      if (parameters != nullptr) {
-        if (parameters[i] != nullptr)
-          scan(launch.pointers, static_cast<const char*>(parameters[i]), size, i);
-      } else if (signature.offsets[i] + size <= packed.size()) {
-        scan(launch.pointers, &packed[signature.offsets[i]], size, i);
-      }
+      if (signature.sizes[i] < sizeof(CUdeviceptr)) continue;
+      const auto bytes = argument_at(signature, i, parameters, packed);
+      scan(launch.pointers, bytes.data(), bytes.size(), i);
     }
   });
+}
+
+ArgumentBytes arguments_of(CUfunction handle, void** parameters, void** extra) {
+  ArgumentBytes all{};
+  with_signature(handle, [&](const Signature& signature) {
+    for (std::size_t i = 0; i < signature.count; ++i)
+      all[i] = argument_at(signature, i, parameters, packed_arguments(extra));
+  });
+  return all;
 }
 
 channel::Resources kernel_resources(CUfunction handle) {

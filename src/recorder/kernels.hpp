@@ -22,4 +22,11 @@ CUresult get_kernel_function(Call& call, CUfunction* function, CUkernel kernel);
 /// Call this when code is unloaded, because the driver reuses its handles.
 void forget_kernel_handles();
 
+inline constexpr std::size_t max_parameters = 32;
+/// The bytes of each argument. They are empty for the parameters that the kernel does not have.
+using ArgumentBytes = std::array<std::span<const char>, max_parameters>;
+ArgumentBytes arguments_of(CUfunction handle, void** parameters, void** extra);
+
+constexpr bool may_be_pointer(std::uint64_t value) { return value >> 32 != 0 && value >> 57 == 0; }
+
 }  // namespace gpudoctor::recorder

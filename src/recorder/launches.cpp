@@ -8,6 +8,7 @@
 #include "recorder/call_stack.hpp"
 #include "recorder/captures.hpp"
 #include "recorder/free_memory.hpp"
+#include "recorder/graph_origins.hpp"
 #include "recorder/graph_table.hpp"
 #include "recorder/hash_map.hpp"
 #include "recorder/kernels.hpp"
@@ -171,8 +172,14 @@ CUresult launch_on(Stream& stream, Call& call, Launch& launch, bool held) {
   return result;
 }
 
+[[gnu::noinline]] CUresult capture(Call& call, CUstream handle, const Launch& launch) {
+  const CUresult result = call();
+  if (ok(result)) note_captured_launch(handle, launch);
+  return result;
+}
+
 CUresult launch_followed(Call& call, CUstream handle, Launch& launch) {
-  if (is_capturing(handle)) return call();
+  if (is_capturing(handle)) return capture(call, handle, launch);
   Stream* stream = lock_stream(handle);
   if (stream == nullptr) {
     // The number orders the launch among the frees, for the check of its arguments.
@@ -263,7 +270,9 @@ CUresult launch_kernel(Call& call, CUfunction function, unsigned grid_x, unsigne
 
 CUresult launch_graph(Call& call, CUgraphExec graph, CUstream stream) {
   Launch whole = describe_graph(graph);
-  return launch(call, stream, whole, nullptr);
+  const CUresult result = launch(call, stream, whole, nullptr);
+  if (ok(result)) check_graph_arguments(graph, whole);
+  return result;
 }
 
 }  // namespace gpudoctor::recorder

@@ -17,9 +17,8 @@ void note_lookup(const char* kernel_name) {
   const Lock lock(mutex);
   auto& lookups = shared().lookups;
   for (channel::Lookup& known : lookups.all()) {
-    if (known.stack != stack) continue;
-    const char* name = shared().names.find(known.name);
-    if (name == nullptr || std::strcmp(name, kernel_name) != 0) known.several = 1;
+    if (channel::native_part(known.stack) != channel::native_part(stack)) continue;
+    if (std::strcmp(text_of(known.name), kernel_name) != 0) known.several = 1;
     return;
   }
   if (lookups.size() < lookups.capacity)

@@ -1,5 +1,7 @@
 #include "recorder/memory_calls.hpp"
 
+#include <cstring>
+
 #include "recorder/alignment_padding.hpp"
 #include "recorder/allocations.hpp"
 #include "recorder/call_stack.hpp"
@@ -9,6 +11,7 @@
 #include "recorder/hash_map.hpp"
 #include "recorder/mutex.hpp"
 #include "recorder/streams.hpp"
+#include "recorder/tensors.hpp"
 
 namespace gpudoctor::recorder {
 namespace {
@@ -52,6 +55,13 @@ void count(Allocation& allocation) {
     ++shared().guard.other_kinds;
 }
 
+/// PyTorch's asynchronous allocator, and PyTorch without its pool, ask the driver for each tensor.
+bool is_tensor(const Allocation& allocation) {
+  if (allocation.kind != MemoryKind::stream_ordered && !is_pytorch_pool_off()) return false;
+  return any_module(allocation.stack,
+                    [](const char* path) { return std::strstr(path, "/libc10_cuda") != nullptr; });
+}
+
 CUresult allocate_as(Call& call, MemoryKind kind, CUdeviceptr* address, std::uint64_t bytes) {
   Context* context = address != nullptr && bytes != 0 ? current_context() : nullptr;
   if (context == nullptr) return call();
@@ -65,11 +75,17 @@ CUresult allocate_as(Call& call, MemoryKind kind, CUdeviceptr* address, std::uin
   }
   allocation.address = *address;
   count(allocation);
+  allocation.is_tensor = channel::python_part(allocation.stack) != 0 && is_tensor(allocation);
   add_allocation(allocation);
+  if (allocation.is_tensor) {
+    add_tensor(*address, bytes, device_ordinal(context->device),
+               channel::python_part(allocation.stack), 0);
+  }
   return CUDA_SUCCESS;
 }
 
 void record_free(const Allocation& allocation) {
+  if (allocation.is_tensor) remove_tensor(allocation.address);
   remove_allocation(allocation, capture_stack(0).index);
   refund_budget(allocation.device, allocation.charge());
   sample_free_memory(allocation.device, Sample::if_changed, allocation.bytes);

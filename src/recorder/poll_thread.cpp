@@ -9,6 +9,7 @@
 #include "channel/progress.hpp"
 #include "recorder/alignment_padding.hpp"
 #include "recorder/hash_map.hpp"
+#include "recorder/python_frames.hpp"
 #include "recorder/streams.hpp"
 
 namespace gpudoctor::recorder {
@@ -65,6 +66,7 @@ void* poll_streams(void* /*unused*/) {
   while (true) {
     sleep_ns(tick_ns);
     populate_ring();
+    if (is_python_finalizing()) shared().exiting = 1;
     const Lock lock(round_mutex);
     if (stopped) return nullptr;
     for (Stream& stream : all_streams()) poll_stream(stream);
@@ -75,6 +77,7 @@ void* poll_streams(void* /*unused*/) {
 /// Registered after the runtime's and the driver's handlers, so it runs while they still work.
 void at_exit() {
   if (session.channel == nullptr || session.forked_after_init) return;
+  shared().exiting = 1;
   const PollPause pause;
   stopped = true;
   if (this_thread.inside) return;

@@ -1,22 +1,17 @@
 #include "recorder/profile.hpp"
 
 #include "channel/libraries.hpp"
+#include "recorder/call_stack.hpp"
 
 namespace gpudoctor::recorder {
 namespace {
 
 /// A library picks its kernel for the real card, and would pick another on the simulated one.
 bool comes_from_a_library(const channel::Launch& launch) {
-  const channel::Stack* stack = shared().stacks.find(launch.stack);
-  if (stack == nullptr) return false;
-  return std::ranges::any_of(
-      std::span(stack->frames).first(stack->depth), [](const channel::Frame& frame) {
-        const channel::Name* name = shared().modules.find(frame.module);
-        const char* path = name != nullptr ? shared().names.find(*name) : nullptr;
-        const channel::Library* library =
-            path != nullptr ? library_at(channel::nvidia_libraries, path) : nullptr;
-        return library != nullptr && !library->name.empty();
-      });
+  return any_module(launch.stack, [](const char* path) {
+    const channel::Library* library = library_at(channel::nvidia_libraries, path);
+    return library != nullptr && !library->name.empty();
+  });
 }
 
 CUresult check(const channel::Geometry& geometry, const channel::Resources& resources) {

@@ -32,4 +32,10 @@ inline void note_loss(channel::Loss loss) { shared().losses.fetch_or(loss); }
 /// Stores text in the channel. Returns 0 if there is no room.
 channel::Name store_name(const char* text);
 
+/// Returns an empty text for no name.
+inline const char* text_of(channel::Name name) {
+  const char* text = shared().names.find(name);
+  return text != nullptr ? text : "";
+}
+
 }  // namespace gpudoctor::recorder

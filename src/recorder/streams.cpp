@@ -1,5 +1,7 @@
 #include "recorder/streams.hpp"
 
+#include <string_view>
+
 #include "channel/progress.hpp"
 #include "recorder/alignment_padding.hpp"
 #include "recorder/captures.hpp"
@@ -160,6 +162,13 @@ void note_if_unfinished(const Stream& stream) {
       channel::front_of(shared(), stream.slot).first.value_or(channel::Launch{}));
 }
 
+/// A program that only copies still uses the GPU.
+void count_early_copy(const Call& call) {
+  if (shared().accepted_launches.load(std::memory_order_relaxed) == 0 &&
+      std::string_view(call.name()).starts_with("cuMem"))
+    ++shared().early_copies;
+}
+
 }  // namespace
 
 std::span<Stream> all_streams() { return std::span(streams).first(slots_used); }
@@ -283,6 +292,7 @@ Stream* mark_before_other_work(CUstream handle, bool delays) {
 }
 
 CUresult queue_work(Call& call, CUstream stream, bool delays) {
+  count_early_copy(call);
   const Stream* known = mark_before_other_work(call.resolve(stream), delays);
   if (known == nullptr) return call();
   auto& in_call = known->shared_part().in_call;
@@ -293,6 +303,7 @@ CUresult queue_work(Call& call, CUstream stream, bool delays) {
 }
 
 CUresult wait_for_device(Call& call) {
+  count_early_copy(call);
   mark_all_streams();
   const CUresult result = call();
   // A held stream got no marker before the call, and the poll thread cannot mark every stream.

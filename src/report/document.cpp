@@ -149,6 +149,8 @@ class Layout {
 
   void add_finding(const Finding& finding, std::span<const std::string> verified) {
     Fields fields = fields_of(finding, verified);
+    if (const auto& at = finding.location; at && !at->site.source.empty())
+      fields.insert(fields.begin(), {"code", at->site.source});
     if (const std::string place = place_of(finding); !place.empty())
       fields.insert(fields.begin(), {"where", place});
     add(FindingCard{title_of(finding) + (finding.expected ? ", expected" : ""), claim_of(finding),

@@ -54,6 +54,10 @@ Fields words_for(const FailedCall& failed) {
   if (failed.free_bytes) text += fmt::format(", with {} free", format_bytes(*failed.free_bytes));
   if (failed.count > 1) text += fmt::format(", {} times", format_count(failed.count));
   if (!failed.noticed_at) return {{"failed", text}};
+  if (failed.noticed_at->is_python()) {
+    return {{"not here", fmt::format("the traceback ends at {}, which only noticed the error: {}",
+                                     describe(*failed.noticed_at), text)}};
+  }
   return {{"reported", fmt::format("later, by {}, at {}; that call is innocent", text,
                                    describe(*failed.noticed_at))}};
 }
@@ -112,17 +116,46 @@ Fields words_for(const MemoryBreakdown& memory) {
   return rows;
 }
 
-Fields words_for(const MemoryTrend& trend) {
+std::string bars_for(std::span<const std::uint64_t> samples, std::uint64_t low,
+                     std::uint64_t high) {
   constexpr std::array bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  if (trend.free_bytes.empty()) return {};
-  const std::uint64_t low = trend.free_bytes.back();
-  const std::uint64_t span = std::max<std::uint64_t>(trend.highest_bytes - low, 1);
+  const std::uint64_t span = std::max<std::uint64_t>(high - low, 1);
   std::string plot;
-  for (const std::uint64_t sample : trend.free_bytes)
+  for (const std::uint64_t sample : samples)
     plot += bars.at((sample - low) * (bars.size() - 1) / span % bars.size());
-  return {
-      {"trend", fmt::format("{}  {} free, then {}", plot, format_bytes(trend.free_bytes.front()),
-                            format_bytes(trend.lowest_bytes))}};
+  return plot;
+}
+
+Fields words_for(const MemoryTrend& trend) {
+  const auto& free = trend.free_bytes;
+  if (free.empty()) return {};
+  return {{"trend",
+           fmt::format("{}  {} free, then {}", bars_for(free, free.back(), trend.highest_bytes),
+                       format_bytes(free.front()), format_bytes(trend.lowest_bytes))}};
+}
+
+Fields words_for(const LiveTensors& tensors) {
+  Fields rows;
+  for (const HeldMemory& held : tensors.held) {
+    const std::string& purpose = held.type;
+    const char* label = purpose == "weights"     ? "weights"
+                        : purpose == "optimizer" ? "optimizer"
+                        : purpose == "backward"  ? "gradients"
+                                                 : "tensors";
+    rows.push_back({label, fmt::format("{} in {} from {}", format_bytes(held.bytes),
+                                       counted(held.count, "tensor"), describe(held.from))});
+  }
+  if (const auto& samples = tensors.sampled_bytes; !samples.empty()) {
+    const auto [low, high] = std::ranges::minmax(samples);
+    rows.push_back(
+        {"trend", fmt::format("{}  {} of tensors, then {}", bars_for(samples, low, high),
+                              format_bytes(samples.front()), format_bytes(tensors.total_bytes))});
+  }
+  return rows;
+}
+
+Fields words_for(const FailingTest& test) {
+  return {{"test", test.name + "; every later test that uses the GPU fails because of it"}};
 }
 
 Fields words_for(const WrongValues& values) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "model/report.hpp"
 
@@ -9,9 +11,13 @@ namespace gpudoctor::report {
 
 struct TextStyle {
   bool colour = false;
-  std::size_t width = 0;  ///< 0 is no wrapping
-  bool verbose = false;   ///< also show the last launches before a fault
+  std::size_t width = 0;       ///< 0 is no wrapping
+  bool verbose = false;        ///< also show the last launches before a fault
+  std::vector<Finding> shown;  ///< an earlier report showed these, so they get only one line
 };
+
+/// Whether the reader of `shown` would learn nothing new from the finding's first lines.
+bool is_among(const Finding& finding, std::span<const Finding> shown);
 
 std::string to_text(const Report& report, const TextStyle& style = {});
 std::string to_json(const Report& report);

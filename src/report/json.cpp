@@ -30,6 +30,7 @@ Json location_json(const Site& site) {
   put_field(json, "line", site.line);
   put_field(json, "function", site.function);
   put_field(json, "module", site.module);
+  put_field(json, "source", site.source);
   if (site.approximate) json["approximate"] = true;
   return json;
 }
@@ -134,6 +135,10 @@ void put_outcome(Json& json, const Outcome& outcome) {
   if (const auto simulated = outcome.memory.simulated)
     memory["budget"] = *simulated ? "simulated" : "real";
   put_field(memory, "held_bytes", outcome.memory.held_bytes);
+  put_field(memory, "tensor_peak_bytes", outcome.memory.tensor_peak_bytes);
+  put_field(memory, "tensor_last_bytes", outcome.memory.tensor_last_bytes);
+  put_field(memory, "in_use_peak_bytes", outcome.memory.in_use_peak_bytes);
+  put_field(memory, "unseen_pools", outcome.memory.unseen_pools);
   json["memory"] = memory;
   json["timings"] = timings_json(outcome.timings);
 

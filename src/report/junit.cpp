@@ -44,7 +44,8 @@ std::string for_xml(std::string text) {
 Case finding_case(const Finding& finding, const Gate& gate) {
   TextWriter page({});
   write_finding(page, finding);
-  Case test{.name = joined({finding.id, finding.kernel}, ": "),
+  const auto* failing = finding.find<FailingTest>();
+  Case test{.name = joined({finding.id, failing != nullptr ? failing->name : finding.kernel}, ": "),
             .message = (finding.ignored ? "ignored: " : "") + claim_of(finding),
             .text = page.text(),
             .site = finding.location.value_or(Location{}).site};

@@ -99,6 +99,8 @@ std::string describe(const MemoryFigures& memory) {
     parts.push_back(format_bytes(*memory.free_min_bytes) + " free at the least");
   if (memory.peak_bytes)
     parts.push_back(format_bytes(*memory.peak_bytes) + " of buffers at the peak");
+  if (memory.tensor_peak_bytes)
+    parts.push_back(format_bytes(*memory.tensor_peak_bytes) + " of tensors at the peak");
   return joined(parts);
 }
 
@@ -186,6 +188,7 @@ std::string describe(const SweepTable& sweep) {
 
 std::string figure_name(const Change& change) {
   if (change.figure == "peak_bytes") return "peak memory";
+  if (change.figure == "in_use_peak_bytes") return "peak memory in use";
   if (change.figure == "wall_ms") return "time in all";
   return change.figure == "kernel_ms" ? "kernel time" : change.figure;
 }

@@ -20,7 +20,9 @@ bool is_alarm(const Finding& finding) {
   return finding.severity > Severity::note && !finding.ignored;
 }
 
-bool plots_memory(const Finding& finding) { return finding.find<MemoryTrend>() != nullptr; }
+bool plots_memory(const Finding& finding) {
+  return finding.find<MemoryTrend>() != nullptr || finding.find<LiveTensors>() != nullptr;
+}
 
 /// The first word stands out.
 void write_notice(TextWriter& page, std::string_view notice) {
@@ -48,6 +50,8 @@ void write_finding(TextWriter& page, const Finding& finding,
   page.line(finding_colour(finding), title_of(finding), ": " + claim_of(finding), 2);
   if (const std::string place = place_of(finding); !place.empty())
     page.line(Colour::blue, "  --> ", place, 6);
+  if (const auto& at = finding.location; at && !at->site.source.empty())
+    page.code(at->site.line.value_or(0), at->site.source);
   for (const auto& [label, text, is_remedy] : fields_of(finding, verified))
     page.row(label, text, is_remedy ? Colour::green : Colour::blue);
   page.gap();
@@ -71,14 +75,28 @@ void write_history(TextWriter& page, const Outcome& outcome) {
   page.gap();
 }
 
+bool is_among(const Finding& finding, std::span<const Finding> shown) {
+  return std::ranges::any_of(shown, [&](const Finding& other) {
+    return title_of(other) == title_of(finding) && other.summary == finding.summary &&
+           place_of(other) == place_of(finding);
+  });
+}
+
 std::string to_text(const Report& report, const TextStyle& style) {
   TextWriter page(style);
-  write_preamble(page, report);
+  if (style.shown.empty()) write_preamble(page, report);
   if (report.differences) {
     write_differences(page, report);
   } else {
     if (report.subject == Report::Subject::machine) write_machine(page, report);
-    for (const Finding& finding : own_findings(report)) write_finding(page, finding);
+    for (const Finding& finding : own_findings(report)) {
+      if (is_among(finding, style.shown)) {
+        page.line(Colour::bold, "shown above: ", joined({finding.id, place_of(finding)}, " at "),
+                  2);
+      } else {
+        write_finding(page, finding);
+      }
+    }
     write_history(page, report.outcome);
     if (report.outcome.memory.budget_bytes)
       page.line(Colour::bold, "memory: ", describe(report.outcome.memory), 2);

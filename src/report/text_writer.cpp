@@ -51,6 +51,10 @@ void TextWriter::row(std::string_view label, std::string_view text, Colour colou
   line(colour, head, text, head.size());
 }
 
+void TextWriter::code(int number, std::string_view text) {
+  line(Colour::plain, fmt::format("   {} | {}", number, text), "", 0);
+}
+
 void TextWriter::table(const Table& table) {
   // One long kernel name must not push every row off the screen.
   constexpr std::size_t widest = 48;

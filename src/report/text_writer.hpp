@@ -22,6 +22,8 @@ class TextWriter {
   void line(std::string_view text) { line(Colour::plain, "", text, 0); }
   /// An indented label, and its text in a column.
   void row(std::string_view label, std::string_view text, Colour colour = Colour::blue);
+  /// A line of source code with its number. It is never wrapped.
+  void code(int number, std::string_view text);
   /// Indented, and never wrapped.
   void table(const Table& table);
   /// One empty line, unless there is one already.

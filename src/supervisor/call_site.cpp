@@ -7,6 +7,7 @@
 
 #include "channel/libraries.hpp"
 #include "model/text.hpp"
+#include "supervisor/owners.hpp"
 
 namespace gpudoctor::supervisor {
 namespace {
@@ -21,13 +22,9 @@ constexpr auto pool_allocators = std::to_array<Library>({{"/libc10_cuda", "PyTor
                                                          {"/librmm", "RMM"},
                                                          {"/libonnxruntime", "ONNX Runtime"}});
 
-constexpr auto library_headers =
-    std::to_array<std::string_view>({"/cuda_runtime.h", "/crt/", ".cudafe1.", "/include/c++/",
-                                     "/include/thrust/", "/include/cub/", "/include/cccl/"});
-
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
+constexpr auto library_headers = std::to_array<std::string_view>(
+    {"/cuda_runtime.h", "/crt/", ".cudafe1.", "/include/c++/", "/include/thrust/", "/include/cub/",
+     "/include/cccl/", "/include/ATen/", "/include/c10/", "/include/torch/"});
 
 bool is_library_header(std::string_view file) {
   return std::ranges::any_of(library_headers,
@@ -72,8 +69,12 @@ std::vector<NativeFrame> inner_frames(std::span<const ReturnAddress> stack, Symb
 
 Frame frame_of(const ReturnAddress& address, const SourceFrame& source) {
   // A symbol may end in its version, as in "@@GLIBC_2.34".
-  return {source.file, source.line, source.function.substr(0, source.function.find('@')),
-          std::filesystem::path(address.module).filename(), "c++"};
+  return {source.file,
+          source.line,
+          source.function.substr(0, source.function.find('@')),
+          std::filesystem::path(address.module).filename(),
+          "c++",
+          is_library_header(source.file) ? owner::framework : owner_of_module(address.module)};
 }
 
 bool is_device_stub(const NativeFrame& frame) {

@@ -66,6 +66,37 @@ std::vector<std::string> gaps_in(const channel::Channel& channel) {
   return gaps;
 }
 
+std::vector<std::string> python_caveats(const channel::Channel& channel, const Process& process,
+                                        const std::set<std::string>& unreadable_files) {
+  Sentences caveats;
+  caveats.add_if(lost(channel, channel::lost_tensors) || channel.tensors.sites.dropped != 0,
+                 "There were more tensors, or lines that make them, than the recorder keeps.");
+  caveats.add_if(lost(channel, channel::unknown_python),
+                 "gpudoctor cannot read this build of Python, so it gives no Python lines. It "
+                 "knows CPython 3.9 to 3.14 with the GIL.");
+  // The rest matters only to a finding.
+  const bool went_wrong =
+      !process.suspects.empty() || !process.stale_launches.empty() ||
+      std::ranges::any_of(process.failures, [](const Failure& failure) {
+        return failure.shortage || failure.launch || !failure.launched_afterwards;
+      });
+  if (!went_wrong) return caveats;
+  caveats.add_if(lost(channel, channel::python_stack_cut),
+                 "Only the innermost 256 frames of a Python stack were kept.");
+  caveats.add_if(channel.python_frames.dropped != 0,
+                 "There were more Python stacks than the recorder keeps; later ones are missing.");
+  for (const std::string& file : unreadable_files) {
+    caveats.push_back(fmt::format(
+        "{} has gone, has changed or cannot be read, so its lines are not shown.", file));
+  }
+  const bool pool_unseen =
+      !process.memory.tensors && std::ranges::any_of(process.memory.sites, [](const auto& usage) {
+        return usage.site.pool == "PyTorch" && !usage.is_context();
+      });
+  caveats.add_if(pool_unseen, "gpudoctor cannot see the tensors of this build of PyTorch.");
+  return caveats;
+}
+
 std::string padding_caveat(std::uint64_t alignment) {
   constexpr std::uint64_t suggested_alignment = 4;
   return fmt::format(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,5 +24,9 @@ std::string padding_caveat(std::uint64_t alignment);
 
 std::vector<std::string> caveats_of(const channel::Channel& channel, const Process& process,
                                     const channel::Settings& settings);
+
+/// What the recorder could not see of Python and PyTorch.
+std::vector<std::string> python_caveats(const channel::Channel& channel, const Process& process,
+                                        const std::set<std::string>& unreadable_files);
 
 }  // namespace gpudoctor::supervisor

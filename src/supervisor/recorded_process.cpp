@@ -72,6 +72,13 @@ void RecordedProcess::poll(Clock::time_point now) {
     last_seen_alive_ = now;
   }
   if (!faulted()) kernel_timer_.poll(*channel_, now);
+  host_timer_.poll(pid_, *channel_, now);
+}
+
+std::optional<double> RecordedProcess::host_only_ms() const {
+  const bool launched =
+      channel_->accepted_launches != 0 || (channel_->losses & channel::unseen_launches) != 0;
+  return launched ? std::nullopt : host_timer_.longest_ms();
 }
 
 double RecordedProcess::stuck_ms() const {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 
 #include "channel/layout.hpp"
 #include "supervisor/descriptor.hpp"
+#include "supervisor/host_timer.hpp"
 #include "supervisor/kernel_timer.hpp"
 
 namespace gpudoctor::supervisor {
@@ -30,14 +32,19 @@ class RecordedProcess {
   [[nodiscard]] const KernelTimer& kernel_timer() const { return kernel_timer_; }
   /// How long its longest unfinished launch has run. Returns 0 after an exit or a fault.
   [[nodiscard]] double stuck_ms() const;
+  [[nodiscard]] bool faulted() const { return channel_->context_failed != 0; }
+  /// Returns nothing once it has launched a kernel.
+  [[nodiscard]] std::optional<double> host_only_ms() const;
+  /// When it first reached for the driver.
+  [[nodiscard]] std::filesystem::file_time_type started() const { return started_; }
 
  private:
-  [[nodiscard]] bool faulted() const { return channel_->context_failed != 0; }
-
   pid_t pid_;
   std::uint64_t image_;
   const channel::Channel* channel_;
   KernelTimer kernel_timer_;
+  HostTimer host_timer_;
+  std::filesystem::file_time_type started_ = std::filesystem::file_time_type::clock::now();
   Clock::time_point last_seen_alive_ = Clock::now();
   bool ended_ = false;
 };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "supervisor/executable.hpp"
 #include "supervisor/installation.hpp"
@@ -104,6 +105,7 @@ class Supervisor::State {
       check_child();
       follow_processes();
       if (!exit_ && has_new_hang()) return Wakeup::hang;
+      if (!exit_ && has_outlived_a_fault()) return Wakeup::fault;
     }
     if (!exit_) return Wakeup::tick;
     if (signals_) signals_->finish();
@@ -195,7 +197,11 @@ class Supervisor::State {
   void follow_processes() {
     std::ranges::move(listener_.accept_all(), std::back_inserter(processes_));
     const auto now = Clock::now();
-    for (const auto& process : processes_) process->poll(now);
+    for (const auto& process : processes_) {
+      process->poll(now);
+      if (process->faulted() && faulted_.insert(process->pid()).second && !unreported_fault_)
+        unreported_fault_ = now;
+    }
     // An ended process keeps its channel only until its evidence has been taken.
     if (!options_.watched || exit_) return;
     std::erase_if(processes_, [&](const auto& process) {
@@ -230,6 +236,18 @@ class Supervisor::State {
     return !std::exchange(was_stuck_, stuck) && stuck;
   }
 
+  /// The delay lets the program print its own error, which is evidence too. A program that is
+  /// exiting soon gets its report anyway, though a framework takes seconds to shut down.
+  bool has_outlived_a_fault() {
+    if (!unreported_fault_) return false;
+    const bool exiting = std::ranges::any_of(processes_, [&](const auto& process) {
+      return process->pid() == child_->pid() && process->channel().exiting != 0;
+    });
+    if (Clock::now() - *unreported_fault_ < (exiting ? 10s : 1s)) return false;
+    unreported_fault_.reset();
+    return true;
+  }
+
   [[nodiscard]] std::string why_not_examined(const Evidence& evidence) const {
     if (!unusable_.empty()) return unusable_;
     if (!evidence.processes.empty())
@@ -256,6 +274,8 @@ class Supervisor::State {
   std::optional<ProgramExit> exit_;
   bool told_to_stop_ = false;
   bool was_stuck_ = false;
+  std::set<pid_t> faulted_;
+  std::optional<Clock::time_point> unreported_fault_;
   Symbols symbols_;
   std::vector<std::unique_ptr<RecordedProcess>> processes_;
   std::vector<Process> ended_;

@@ -42,6 +42,7 @@ struct RunOptions {
 enum class Wakeup {
   tick,         ///< a tenth of a second has passed
   hang,         ///< a launch has just passed hang_after_ms
+  fault,        ///< a process has lost its context, and the program has lived on for a second
   terminating,  ///< SIGTERM has arrived, for us and the program
   ended,
 };

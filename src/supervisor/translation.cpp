@@ -11,8 +11,9 @@
 #include "model/catalogue.hpp"
 #include "model/error_codes.hpp"
 #include "model/text.hpp"
-#include "supervisor/call_site.hpp"
 #include "supervisor/caveats.hpp"
+#include "supervisor/site_reader.hpp"
+#include "supervisor/tensor_sites.hpp"
 
 namespace gpudoctor::supervisor {
 namespace {
@@ -22,8 +23,6 @@ using channel::Index;
 /// Enough to show where a program spends its launches and its memory.
 constexpr std::size_t listed_kernels = 64;
 constexpr std::size_t named_sites = 12;
-/// A damaged name may have no end.
-constexpr std::size_t longest_name = 16384;
 
 std::string text_of(std::span<const char> bytes) {
   return {bytes.data(), strnlen(bytes.data(), bytes.size())};
@@ -38,11 +37,8 @@ const char* name_among(const std::array<const char*, Size>& names, std::size_t i
 
 class Translator {
  public:
-  Translator(const channel::Channel& channel, Symbols& symbols, SiteDetail detail)
-      : channel_(channel),
-        symbols_(symbols),
-        all_sites_(detail == SiteDetail::all),
-        name_callers_(all_sites_ || channel.suspects.size() != 0 || detail == SiteDetail::failed) {}
+  Translator(const channel::Channel& channel, SiteReader& sites, bool all_sites)
+      : channel_(channel), sites_(sites), all_sites_(all_sites) {}
 
   Launch launch(const channel::Launch& raw, bool named = true) {
     const bool in_graph = (raw.flags & channel::Launch::in_graph) != 0;
@@ -63,6 +59,8 @@ class Translator {
                  .unknown_nodes = unknown_nodes};
     found.site = site(raw.stack, named, found.kernel);
     found.site.approximate = (raw.flags & channel::Launch::approximate_stack) != 0;
+    if (named) sites_.add_autograd_sites(raw.stack, found);
+    if (named) found.replay_site = site(raw.replay_stack, true);
     return found;
   }
 
@@ -72,7 +70,8 @@ class Translator {
       if (buffer.number == 0) break;
       found.buffers.push_back({buffer.position, buffer.number, buffer.address, buffer.bytes,
                                buffer.guarded != 0, buffer.freed != 0, buffer.ends_live_buffer != 0,
-                               site(buffer.stack, true), site(buffer.freed_stack, true)});
+                               site(buffer.stack, true), site(buffer.freed_stack, true),
+                               buffer.is_tensor != 0, buffer.inside_struct != 0});
     }
     return found;
   }
@@ -91,7 +90,8 @@ class Translator {
         .allocated_afterwards = channel_.allocations > raw.allocations_before,
         .launched_afterwards = channel_.accepted_launches > raw.launches_before,
         .succeeded_afterwards = raw.succeeded_afterwards != 0,
-        .by_profile = raw.by_profile != 0};
+        .by_profile = raw.by_profile != 0,
+        .by_pool = raw.by_pool != 0};
     // Frameworks ask many questions whose answer is an error.
     const bool asks = found.call.find("Get") != std::string::npos &&
                       !found.call.starts_with("cuLibrary") &&
@@ -175,7 +175,7 @@ class Translator {
       if (lookup.several != 0 || failed_later || accounted_for.contains(name(lookup.name)))
         continue;
       // Libraries check their launches, and their symbols take long to read.
-      const Site rough = site(lookup.stack, false);
+      const Site rough = site(channel::native_part(lookup.stack), false);
       if (!rough.library.empty() || rough.module.find(".so") != std::string::npos) continue;
       const std::string kernel = demangle(name(lookup.name));
       const Site place = site(lookup.stack, true, kernel);
@@ -193,7 +193,8 @@ class Translator {
   MemoryUse memory() {
     const channel::FreeMemory& free_memory = channel_.free_memory;
     MemoryUse use{.peak_bytes = free_memory.peak_buffer_bytes,
-                  .sites = sites(&channel::Usage::now, false)};
+                  .sites = sites(&channel::Usage::now, false),
+                  .tensors = tensor_use(channel_.tensors, sites_)};
     if (free_memory.total_bytes == 0) return use;
     use.total_bytes = free_memory.total_bytes;
     use.free_at_first_context_bytes = free_memory.first_free_bytes;
@@ -207,12 +208,7 @@ class Translator {
   }
 
  private:
-  [[nodiscard]] std::string name(channel::Name position) const {
-    const auto names = channel_.names.all();
-    if (position - 1 >= names.size()) return "";
-    const auto rest = names.subspan(position - 1);
-    return text_of(rest.first(std::min(rest.size(), longest_name)));
-  }
+  [[nodiscard]] std::string name(channel::Name position) const { return sites_.name(position); }
 
   [[nodiscard]] int ordinal(Index device) const {
     const channel::Device* known = channel_.devices.find(device);
@@ -220,16 +216,7 @@ class Translator {
   }
 
   Site site(Index index, bool named, std::string_view kernel = {}) {
-    const channel::Stack* stack = channel_.stacks.find(index);
-    if (stack == nullptr) return {};
-    std::vector<ReturnAddress> addresses;
-    for (const channel::Frame& frame :
-         std::span(stack->frames)
-             .first(std::min(std::uint32_t{stack->depth}, channel::max_frames))) {
-      if (const channel::Name* module = channel_.modules.find(frame.module))
-        addresses.push_back({name(*module), frame.offset});
-    }
-    return find_call_site(addresses, named ? &symbols_ : nullptr, kernel, name_callers_);
+    return sites_.site(index, named, kernel);
   }
 
   std::vector<SiteUsage> sites(channel::Holding channel::Usage::* when, bool name_largest) {
@@ -261,13 +248,20 @@ class Translator {
       found.total_bytes = raw.total_bytes;
       found.free_bytes = raw.free_bytes;
     }
+    if (raw.by_pool != 0) {
+      found.pool_allocated_bytes = raw.pool_allocated_bytes;
+      found.pool_reserved_bytes = raw.pool_reserved_bytes;
+    }
+    if (raw.shortage_number == channel_.tensors.shortage_number) {
+      found.tensors = tensors_at_last_shortage(channel_.tensors, sites_);
+      std::erase_if(found.tensors, [&](const auto& line) { return line.device != found.device; });
+    }
     return found;
   }
 
   const channel::Channel& channel_;
-  Symbols& symbols_;
+  SiteReader& sites_;
   bool all_sites_;
-  bool name_callers_;
 };
 
 }  // namespace
@@ -275,7 +269,10 @@ class Translator {
 Process translate(const RecordedProcess& recorded, const channel::Settings& settings,
                   Symbols& symbols, SiteDetail detail) {
   const channel::Channel& channel = recorded.channel();
-  Translator translator(channel, symbols, detail);
+  SiteReader sites(channel, symbols,
+                   detail != SiteDetail::suspicious || channel.suspects.size() != 0,
+                   recorded.started());
+  Translator translator(channel, sites, detail == SiteDetail::all);
   Process process{.id = {.pid = recorded.pid(), .host = host_name()},
                   .recorded = true,
                   .cuda_started = channel.cuda_started != 0 && channel.forked_after_init == 0,
@@ -314,7 +311,11 @@ Process translate(const RecordedProcess& recorded, const channel::Settings& sett
     const auto& [guarded, over_budget, other_kinds, with_padding] = channel.guard;
     process.guard = {guarded, over_budget, other_kinds, with_padding, settings.guard_alignment};
   }
+  process.host_only_ms = recorded.host_only_ms();
+  if (process.host_only_ms) process.cuda_started_at = sites.site(channel.start_stack, true);
   process.caveats = caveats_of(channel, process, settings);
+  std::ranges::move(python_caveats(channel, process, sites.unreadable_files()),
+                    std::back_inserter(process.caveats));
   return process;
 }
 

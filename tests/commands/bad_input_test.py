@@ -83,7 +83,9 @@ class ScenarioFile(CommandTest):
 
     def test_a_compile_error_is_the_compilers_own_text(self):
         (self.folder / "kernels.cu").write_text("__global__ void heavy() {\n  oops = 1;\n}\n")
-        self.refused(one_kernel([], "heavy"), '\nkernels.cu(2): error: identifier "oops" is undefined')
+        self.refused(
+            one_kernel([], "heavy"), '\nkernels.cu(2): error: identifier "oops" is undefined'
+        )
 
     def test_nothing_runs_before_a_later_mistake_is_found(self):
         first = {"name": "first", "command": ["touch", "ran"]}

@@ -26,7 +26,9 @@ class Diagnoses(CommandTest):
 
     def test_a_read_of_one_element_into_the_alignment_bytes_is_seen(self):
         arguments = [{"name": "data", "count": 101, "fill": "i"}, {"name": "n", "value": 102}]
-        self.assertIn("1 element past", self.first_finding(one_kernel(arguments, "read"))["summary"])
+        self.assertIn(
+            "1 element past", self.first_finding(one_kernel(arguments, "read"))["summary"]
+        )
         arguments[1]["value"] = 101
         self.assert_passes(one_kernel(arguments, "read"))
 
@@ -102,7 +104,9 @@ class Diagnoses(CommandTest):
         self.assertEqual(
             self.first_finding(one_kernel([], "heavy", block=1024))["id"], "launch-resources"
         )
-        self.assertEqual(self.first_finding(one_kernel([], "heavy", grid=[1, 65536]))["id"], "grid-limit")
+        self.assertEqual(
+            self.first_finding(one_kernel([], "heavy", grid=[1, 65536]))["id"], "grid-limit"
+        )
         big_tile = one_kernel([], "heavy", shared_bytes="60 * KiB")
         self.assertEqual(self.first_finding(big_tile)["id"], "shared-memory-limit")
         big_tile["kernel"]["opt_in"] = True

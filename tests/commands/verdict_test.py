@@ -45,7 +45,13 @@ class Recordings(VerdictTest):
         self.assertEqual(self.report("explain", "input")[1]["verdict"], "passed")
 
     def test_a_killed_job_is_not_examined(self):
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGSEGV, signal.SIGXCPU):
+        for number in (
+            signal.SIGTERM,
+            signal.SIGHUP,
+            signal.SIGINT,
+            signal.SIGSEGV,
+            signal.SIGXCPU,
+        ):
             for ending in ({"signal": number}, {"code": 128 + number}):
                 self.assert_not_examined(recording(RAN, exit=ending), f"killed by signal {number}")
 

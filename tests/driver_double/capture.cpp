@@ -123,6 +123,16 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   return call(__func__, [&] { *status = status_of(resolve(stream)); });
 }
 
+CUresult cuStreamGetCaptureInfo_v2(CUstream handle, CUstreamCaptureStatus* status, cuuint64_t*,
+                                   CUgraph*, const CUgraphNode** last_nodes, size_t* count) {
+  return call(__func__, [&] {
+    const Stream& stream = resolve(handle);
+    *status = status_of(stream);
+    *last_nodes = stream.capture_tail.data();
+    *count = stream.capture_tail.size();
+  });
+}
+
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
   std::swap(*mode, thread_mode);
   return CUDA_SUCCESS;

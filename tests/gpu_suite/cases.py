@@ -132,7 +132,7 @@ MEMORY = [
     Case(DRIVER, "five-contexts", "context-leak", severity="warning"),
     Case(STATIC, "half-the-device", "memory-held-by-others", alone=True, other_process=True),
     Case("torch", "too_large", "out-of-memory"),
-    Case("torch", "fill_the_pool", "out-of-memory", options=BUDGET, says=("pool",), alone=True),
+    Case("torch", "fill_the_pool", "memory-leak", options=BUDGET, says=("pool",), alone=True),
     Case("torch", "fragment_the_pool", "memory-fragmentation", options=BUDGET, alone=True),
     Case("jax", "too_large", "out-of-memory", environment=JAX_ON_DEMAND),
 ]

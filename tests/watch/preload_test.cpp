@@ -95,7 +95,8 @@ TEST(Recorder, ExportsOnlyWhatItWraps) {
   const auto symbols = lines_of({"nm", "--dynamic", "--defined-only", recorder()});
   ASSERT_FALSE(symbols.empty());
   for (const auto& line : symbols) {
-    EXPECT_THAT(line, ContainsRegex(" (cu[A-Za-z]|dl|__asan_default_options|gpudoctor_)"));
+    EXPECT_THAT(line, ContainsRegex(" (cu[A-Za-z]|dl|__asan_default_options|gpudoctor_|"
+                                    "_ZN3c10|_ZN2at|_ZN5torch)"));
   }
 }
 

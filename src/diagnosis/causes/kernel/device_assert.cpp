@@ -1,3 +1,4 @@
+#include "diagnosis/assertions.hpp"
 #include "diagnosis/causes.hpp"
 #include "diagnosis/fault.hpp"
 #include "model/error_codes.hpp"
@@ -5,11 +6,29 @@
 namespace gpudoctor::diagnosis {
 namespace {
 
+void report_assertion(ProcessScope& scope, const Failure* failure, const Event* event) {
+  const std::string printed = event != nullptr && event->quote ? event->quote->text : "";
+  const auto meaning = meaning_of_assertion(printed, scope.process.suspects);
+  Fault fault{failure, event, "failed an assertion"};
+  if (!meaning) {
+    report_fault(scope, fault, {});
+    return;
+  }
+  fault.launch = meaning->launch;
+  // A kernel can have several assertions, and a name can fit by chance.
+  const bool inferred = printed.empty() || fault.launch != nullptr;
+  report_fault(
+      scope, fault,
+      {.confidence = inferred ? Confidence::likely : Confidence::confirmed, .fix = meaning->fix})
+      .finding.summary = meaning->summary;
+}
+
 void check(ProcessScope& scope) {
-  const std::string action = "failed an assertion";
-  if (report_printed_faults(scope, EventKind::assertion_failed, action)) return;
+  while (const Event* event = scope.event(EventKind::assertion_failed))
+    report_assertion(scope, first_fault(scope), event);
+  if (scope.has_reported(device_assert)) return;
   if (const Failure* fault = first_fault(scope, {code::assert}))
-    report_fault(scope, {fault, nullptr, action}, {});
+    report_assertion(scope, fault, nullptr);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "diagnosis/fault.hpp"
 #include "diagnosis/xids.hpp"
 #include "model/error_codes.hpp"
+#include "model/text.hpp"
 
 namespace gpudoctor::diagnosis {
 namespace {
@@ -15,6 +16,14 @@ constexpr int graphics_exception = 13;
 
 bool names_the_exception(const Failure& failure) {
   return is_kernel_fault(failure) && failure.code != code::launch_failed;
+}
+
+/// Triton and Numba pass null pointers of their own to every kernel.
+bool has_hidden_arguments(const Launch& launch) {
+  return std::ranges::any_of(launch.site.stack, [](const Frame& frame) {
+    return frame.owner == owner::framework &&
+           (contains(frame.file, "triton") || contains(frame.file, "numba"));
+  });
 }
 
 void check(ProcessScope& scope) {
@@ -28,9 +37,12 @@ void check(ProcessScope& scope) {
                       fault == nullptr || vague ? Confidence::likely : Confidence::confirmed};
   const auto& suspects = scope.process.suspects;
   if (suspects.size() == 1) {
-    for (const BufferArgument& buffer : suspects.front().buffers)
-      finding.facts.emplace_back(fact_of(buffer, scope.run.observations));
-    if (suspects.front().has_null_argument)
+    for (const BufferArgument& buffer : suspects.front().buffers) {
+      // A pool's block has neither the size nor the line of the tensor in it.
+      if (buffer.allocated_at.pool.empty())
+        finding.facts.emplace_back(fact_of(buffer, scope.run.observations));
+    }
+    if (suspects.front().has_null_argument && !has_hidden_arguments(suspects.front()))
       finding.facts.emplace_back(
           Remark{"zero", "a pointer-sized argument is 0; is it a null pointer?"});
   }

@@ -36,6 +36,41 @@ Finding with_history(const ProcessScope& scope, const BufferArgument& buffer, Fi
   return finding;
 }
 
+constexpr const char* keep_graph_buffers =
+    "A graph replays with the addresses that it was captured with. Keep each of those buffers "
+    "alive, and copy new data into it: in PyTorch, static_input.copy_(batch), not an assignment.";
+
+/// A graph faulted that uses a freed buffer. An address inside a struct is the weaker sign.
+const Launch* stale_graph_kernel(const Process& process) {
+  const Launch* found = nullptr;
+  for (const Launch& stale : process.stale_launches) {
+    const bool is_suspect = std::ranges::any_of(process.suspects, [&](const Launch& suspect) {
+      return suspect.in_graph && suspect.kernel == stale.kernel && suspect.site.is_at(stale.site);
+    });
+    if (!stale.in_graph || !is_suspect || freed_argument(stale) == nullptr) continue;
+    if (found == nullptr || freed_argument(*found)->inside_struct) found = &stale;
+  }
+  return found;
+}
+
+void report_stale_launch(ProcessScope& scope, const Launch& launch, const BufferArgument& buffer) {
+  Finding finding{.severity = buffer.inside_struct ? Severity::note : Severity::warning,
+                  .confidence = buffer.inside_struct ? Confidence::possible : Confidence::likely,
+                  .summary = fmt::format("{} was given a buffer that had been freed",
+                                         short_name(launch.kernel)),
+                  .facts = {fact_of(launch)},
+                  .fix = launch.in_graph ? keep_graph_buffers : "",
+                  .kernel = launch.kernel,
+                  .location = location_of(launch)};
+  add_origins(finding, launch);
+  finding = with_history(scope, buffer, std::move(finding));
+  finding.facts.emplace_back(Remark{
+      "unsettled", buffer.is_tensor
+                       ? "nothing faulted, because the pool keeps the memory for other tensors"
+                       : "nothing faulted; --guard shows whether the kernel touches it"});
+  scope.report(std::move(finding), end_of_run);
+}
+
 void check(ProcessScope& scope) {
   if (report_printed_faults(scope, EventKind::access_after_free, "used memory that had been freed"))
     return;
@@ -50,23 +85,17 @@ void check(ProcessScope& scope) {
                                                                          : Confidence::likely}));
       return;
     }
+    if (const Launch* stale = stale_graph_kernel(scope.process)) {
+      report_fault(scope, {fault, nullptr, "used a buffer that had been freed", stale},
+                   with_history(scope, *freed_argument(*stale),
+                                {.confidence = Confidence::likely, .fix = keep_graph_buffers}));
+      return;
+    }
   }
   for (const Launch& launch : scope.process.stale_launches) {
     const BufferArgument* buffer = freed_argument(launch);
     // Freed addresses stay unmapped under guard pages, so without a fault it was never touched.
-    if (buffer == nullptr || buffer->guarded) continue;
-    Finding finding =
-        with_history(scope, *buffer,
-                     {.severity = Severity::warning,
-                      .confidence = Confidence::likely,
-                      .summary = fmt::format("{} was given a buffer that had been freed",
-                                             short_name(launch.kernel)),
-                      .facts = {fact_of(launch)},
-                      .kernel = launch.kernel,
-                      .location = location_of(launch)});
-    finding.facts.emplace_back(
-        Remark{"unsettled", "nothing faulted; --guard shows whether the kernel touches it"});
-    scope.report(std::move(finding), end_of_run);
+    if (buffer != nullptr && !buffer->guarded) report_stale_launch(scope, launch, *buffer);
   }
 }
 

@@ -16,9 +16,10 @@ void check(ProcessScope& scope) {
     return;
   const std::uint64_t cached = *figures.pool_reserved_bytes - *figures.pool_allocated_bytes;
   // A perfect allocator would have failed too.
-  if (cached + figures.free_bytes.value_or(0) < *figures.requested_bytes) return;
+  const auto room = allocation->room_bytes();
+  if (cached + room.value_or(0) < *figures.requested_bytes) return;
   // The driver refused with room to spare, which the pool's pieces do not explain.
-  if (cached < *figures.requested_bytes && figures.free_bytes > figures.requested_bytes) return;
+  if (cached < *figures.requested_bytes && room > figures.requested_bytes) return;
   // Every pool wastes a little; with this little, the card is simply full.
   if (cached < *figures.pool_reserved_bytes / 8) return;
 

@@ -5,6 +5,7 @@
 #include "diagnosis/causes.hpp"
 #include "diagnosis/conclusions.hpp"
 #include "diagnosis/memory_breakdown.hpp"
+#include "diagnosis/pools.hpp"
 #include "model/units.hpp"
 
 namespace gpudoctor::diagnosis {
@@ -23,7 +24,9 @@ void check(ProcessScope& scope) {
                    Confidence::confirmed, Severity::note}}});
 
   const auto allocation = find_failed_allocation(scope);
-  if (!allocation) return;
+  if (!allocation || allocation->hit_limit) return;
+  // XLA refuses what does not fit its own pool, however much the GPU has free.
+  if (allocation->failure->quote && preallocated_pool(scope.process)) return;
   Shortage figures = allocation->figures;
   // Where not even a first context fits, the driver gives no figures.
   const Device* device = scope.device(figures.device);

@@ -6,6 +6,7 @@
 #include "diagnosis/conclusions.hpp"
 #include "diagnosis/facts.hpp"
 #include "diagnosis/memory_breakdown.hpp"
+#include "diagnosis/tensor_growth.hpp"
 #include "model/describe.hpp"
 #include "model/units.hpp"
 
@@ -15,10 +16,35 @@ namespace {
 constexpr std::uint64_t fewest_buffers = 6;
 
 bool keeps_growing(const SiteUsage& usage, std::uint64_t used_bytes) {
-  // A pool keeps its blocks by design, and what is alive inside them cannot be seen from here.
+  // A pool keeps its blocks by design.
   if (usage.is_context() || !usage.site.pool.empty()) return false;
   const bool at_its_peak = usage.live_bytes >= usage.peak_bytes - usage.peak_bytes / 10;
   return usage.live >= fewest_buffers && at_its_peak && usage.live_bytes > used_bytes / 2;
+}
+
+bool report_tensors(ProcessScope& scope, const FailedAllocation& allocation) {
+  const Shortage& figures = allocation.figures;
+  const auto growth = find_growth(figures.tensors);
+  if (!growth || !scope.process.memory.tensors) return false;
+  // Freeing them all would hardly have made room. Joining needs the old tensor beside the new one.
+  const std::uint64_t enough = growth->by_joining ? 2 * growth->bytes : growth->bytes / 2;
+  if (figures.requested_bytes > enough) return false;
+  report_failed_allocation(
+      scope, allocation, describe_growth(*growth, *scope.process.memory.tensors, figures.tensors));
+  return true;
+}
+
+/// The program may have meant to collect them, so this is no warning.
+void note_growth_to_the_end(ProcessScope& scope) {
+  constexpr std::uint64_t fewest_steps = 32;
+  const auto& use = scope.process.memory.tensors;
+  if (!use || !use->peak_at_end) return;
+  const auto growth = find_growth(use->at_peak);
+  if (!growth || growth->steps < fewest_steps || growth->bytes < 256 * mib) return;
+  Finding finding = describe_growth(*growth, *use, use->at_peak);
+  finding.severity = Severity::note;
+  finding.summary += "; a longer run would fill the GPU";
+  scope.report(std::move(finding), end_of_run);
 }
 
 void check(ProcessScope& scope) {
@@ -28,6 +54,8 @@ void check(ProcessScope& scope) {
                    "Free the buffers whose stacks it shows; those allocated in a loop matter most.",
                    Confidence::confirmed, Severity::warning}}});
   const auto allocation = find_failed_allocation(scope);
+  if (allocation && report_tensors(scope, *allocation)) return;
+  if (!allocation || allocation->severity == Severity::note) note_growth_to_the_end(scope);
   if (!allocation) return;
   const auto& sites = allocation->figures.sites;
   std::uint64_t used_bytes = 0;

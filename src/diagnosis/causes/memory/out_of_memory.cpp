@@ -4,12 +4,14 @@
 #include "diagnosis/conclusions.hpp"
 #include "diagnosis/facts.hpp"
 #include "diagnosis/memory_breakdown.hpp"
+#include "diagnosis/pool_advice.hpp"
 #include "model/units.hpp"
 
 namespace gpudoctor::diagnosis {
 namespace {
 
-Finding finding_for(const Shortage& figures) {
+Finding finding_for(const FailedAllocation& allocation) {
+  const Shortage& figures = allocation.figures;
   const auto requested = figures.requested_bytes;
   if (requested && figures.total_bytes && *requested > *figures.total_bytes) {
     return {
@@ -21,6 +23,13 @@ Finding finding_for(const Shortage& figures) {
   Finding finding{.summary = "the GPU ran out of memory"};
   if (!requested) return finding;
   finding.summary = fmt::format("a request for {} did not fit", format_bytes(*requested));
+  if (allocation.hit_limit) {
+    finding.summary += " under the limit that is set on this process";
+    finding.fix =
+        "Raise or remove the limit: torch.cuda.set_per_process_memory_fraction, or "
+        "per_process_memory_fraction in PYTORCH_CUDA_ALLOC_CONF.";
+    return finding;
+  }
   if (!figures.free_bytes) return finding;
   finding.summary += fmt::format(" in the {} that were free", format_bytes(*figures.free_bytes));
   if (*requested > *figures.free_bytes) {
@@ -92,7 +101,8 @@ void report_without_error(ProcessScope& scope) {
 void check(ProcessScope& scope) {
   const auto allocation = find_failed_allocation(scope);
   if (!allocation) return report_without_error(scope);
-  Finding finding = finding_for(allocation->figures);
+  Finding finding = finding_for(*allocation);
+  add_pool_advice(scope.process, *allocation, finding);
   add_page_cache(allocation->figures, finding);
   Candidate& found = report_failed_allocation(scope, *allocation, std::move(finding));
   if (scope.reads_log() && !allocation->failure->shortage) {

@@ -1,0 +1,76 @@
+#include "recorder/interposed.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+
+#include "recorder/driver.hpp"
+#include "recorder/modules.hpp"
+
+namespace gpudoctor::recorder {
+namespace {
+
+/// Searches a loaded library and what it links. The library stays open, so the address stays valid.
+void* find_in(const char* path, const char* symbol) {
+  const auto open = reinterpret_cast<void* (*)(const char*, int)>(next_dlopen_address());
+  void* handle = path[0] != 0 ? open(path, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (handle == nullptr) return nullptr;
+  void* function = next_dlsym(handle, symbol);
+  if (function != nullptr && !is_ours(function)) return function;
+  dlclose(handle);
+  return nullptr;
+}
+
+/// For a caller that does not link the library itself, or that was reached by a tail call.
+void* find_anywhere(const char* symbol) {
+  struct Wanted {
+    int position;
+    std::array<char, PATH_MAX> path;
+  } wanted{};
+  // dlopen must not be called from this callback.
+  const auto copy_path = [](dl_phdr_info* module, std::size_t, void* data) {
+    auto& [position, path] = *static_cast<Wanted*>(data);
+    if (position-- != 0) return 0;
+    std::snprintf(path.data(), path.size(), "%s", module->dlpi_name);
+    return 1;
+  };
+  for (int position = 0;; ++position) {
+    wanted.position = position;
+    if (dl_iterate_phdr(copy_path, &wanted) == 0) return nullptr;
+    if (void* function = find_in(wanted.path.data(), symbol)) return function;
+  }
+}
+
+[[gnu::cold, gnu::noinline]] void* look_up(const link_map* caller, const char* symbol) {
+  void* function = next_dlsym(RTLD_NEXT, symbol);
+  if (function == nullptr && caller != nullptr) function = find_in(caller->l_name, symbol);
+  if (function == nullptr) function = find_anywhere(symbol);
+  dlerror();
+  return function;
+}
+
+}  // namespace
+
+void Interposed::fail() const {
+  std::fprintf(stderr, "symbol lookup error: undefined symbol: %s\n", symbol_);
+  _exit(127);
+}
+
+void* Interposed::find(void* return_address) {
+  const link_map* caller = module_at(return_address);
+  const void* key = caller != nullptr ? static_cast<const void*>(caller) : this;
+  const std::size_t known = std::min<std::size_t>(count_, bindings_.size());
+  for (std::size_t i = 0; i < known; ++i) {
+    if (bindings_[i].caller.load(std::memory_order_acquire) == key) return bindings_[i].function;
+  }
+  void* function = look_up(caller, symbol_);
+  if (const std::uint32_t slot = count_++; slot < bindings_.size()) {
+    bindings_[slot].function = function;
+    bindings_[slot].caller.store(key, std::memory_order_release);
+  }
+  return function;
+}
+
+}  // namespace gpudoctor::recorder

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace gpudoctor::recorder {
+
+/// Finds the function that the caller of one of our exports would have reached without us. Python
+/// loads libraries privately, so that depends on the caller: a process may even hold two copies.
+class Interposed {
+ public:
+  explicit constexpr Interposed(const char* symbol) : symbol_(symbol) {}
+
+  /// Returns null if no library has it.
+  void* find(void* return_address);
+
+  /// If no library has it, this ends the program as the loader would have.
+  template <typename Function>
+  Function* real(Function* /*ours*/, void* return_address) {
+    void* function = find(return_address);
+    if (function == nullptr) fail();
+    return reinterpret_cast<Function*>(function);
+  }
+
+ private:
+  struct Binding {
+    std::atomic<const void*> caller;
+    void* function;
+  };
+
+  [[noreturn]] void fail() const;
+
+  const char* symbol_;
+  std::atomic<std::uint32_t> count_ = 0;
+  std::array<Binding, 256> bindings_{};
+};
+
+}  // namespace gpudoctor::recorder

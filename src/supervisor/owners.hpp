@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Tells from its path whose code a file is. The answers are those of model/origin.hpp.
+
+namespace gpudoctor::supervisor {
+
+std::string_view owner_of_module(std::string_view path);
+/// `is_main` says that the outermost frame of the stack is in this file.
+std::string_view owner_of_python_file(const std::string& path, bool is_main);
+
+}  // namespace gpudoctor::supervisor
