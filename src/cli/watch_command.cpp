@@ -77,10 +77,10 @@ void report_early(runner::Run& run, Wakeup wakeup, Report report, const CommonAr
     return finding.severity != Severity::error || finding.ignored ||
            report::is_among(finding, shown);
   });
-  if (wakeup == Wakeup::fault && news.empty()) return;
+  if (wakeup == Wakeup::outlived_fault && news.empty()) return;
   report.outcome.caveats.emplace_back("The program is still running, and is left so.");
   run.print_uncaptured([&] { publish(common, report, stderr, {}, shown); });
-  if (wakeup == Wakeup::fault) std::ranges::move(news, std::back_inserter(shown));
+  if (wakeup == Wakeup::outlived_fault) std::ranges::move(news, std::back_inserter(shown));
 }
 
 /// Nothing that fails here may cost the program its supervisor; the last write says so again.
@@ -93,7 +93,8 @@ std::vector<Finding> follow(runner::Run& run, const CommonArguments& common,
     const bool save = !common.record.empty() &&
                       (wakeup != Wakeup::tick || Clock::now() - saved >= recording_interval);
     // Without --hang-after, a script that reads the JSON expects one report.
-    const bool urgent = wakeup == Wakeup::hang || (wakeup == Wakeup::fault && !common.json);
+    const bool urgent =
+        wakeup == Wakeup::hang || (wakeup == Wakeup::outlived_fault && !common.json);
     if (!save && !urgent) continue;
     try {
       const Recording recording = snapshot(run, options);

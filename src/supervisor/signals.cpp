@@ -62,13 +62,14 @@ SignalForwarder::Requests SignalForwarder::forward_to(pid_t program) {
   for (Held& held : held_) held.due = held.due || hold_has_ended(held.signal, held.arrived);
   const bool asked = !held_.empty() && held_.front().due;
   read_witnesses(asked);
-  read_own_signals(program);
+  const bool terminate = read_own_signals(program);
   const bool in_our_group = getpgid(program) == getpgrp();
   if (!in_our_group && !job_witness_) {
     // It starts in our group, so discard what it received before it left.
     job_witness_.emplace(command_, SignalWitness::Group::its_own).take_signals(true);
   }
-  Requests requests{.terminate = drop_duplicates(in_our_group),
+  drop_duplicates(in_our_group);
+  Requests requests{.terminate = terminate,
                     .resize = resized_at_ && Clock::now() - *resized_at_ >= resize_delay};
   if (requests.resize) resized_at_.reset();
 
@@ -79,7 +80,6 @@ SignalForwarder::Requests SignalForwarder::forward_to(pid_t program) {
     const bool from_terminal = held.from_kernel && (held.sent_to_group || !group_witness_->alive());
     if (from_terminal && (in_our_group || getpgrp() != getpid())) continue;
     kill(program, held.signal.number);
-    requests.terminate = requests.terminate || held.signal.number == SIGTERM;
   }
   return requests;
 }
@@ -102,11 +102,13 @@ void SignalForwarder::read_witnesses(bool up_to_now) {
     witnessed_.push_back({.signal = signal, .in_our_group = false, .arrived = Clock::now()});
 }
 
-void SignalForwarder::read_own_signals(pid_t program) {
+bool SignalForwarder::read_own_signals(pid_t program) {
+  bool terminate = false;
   for (signalfd_siginfo info{}; read(pending_.get(), &info, sizeof info) > 0;) {
     if (!is_meant_for_program(info)) continue;
     const Signal signal{static_cast<int>(info.ssi_signo), static_cast<pid_t>(info.ssi_pid)};
     const bool from_kernel = info.ssi_code == SI_KERNEL;
+    terminate = terminate || signal.number == SIGTERM;
     if (is_stop_signal(signal.number)) stop_request_ = signal.number;
     if (signal.number == SIGCONT) stop_request_.reset();
     if (signal.number == SIGWINCH && from_kernel) resized_at_ = Clock::now();
@@ -116,10 +118,10 @@ void SignalForwarder::read_own_signals(pid_t program) {
     if (signal.sender != program)
       held_.push_back({.signal = signal, .from_kernel = from_kernel, .arrived = Clock::now()});
   }
+  return terminate;
 }
 
-bool SignalForwarder::drop_duplicates(bool program_in_our_group) {
-  bool terminate = false;
+void SignalForwarder::drop_duplicates(bool program_in_our_group) {
   std::erase_if(witnessed_, [&](const Witnessed& witnessed) {
     const bool program_has_it = witnessed.in_our_group == program_in_our_group;
     if (!program_has_it && !witnessed.in_our_group) return true;
@@ -128,16 +130,12 @@ bool SignalForwarder::drop_duplicates(bool program_in_our_group) {
     };
     auto first = std::ranges::find_if(held_, is_copy);
     if (first == held_.end()) return false;
-    if (program_has_it) {
-      terminate = terminate || witnessed.signal.number == SIGTERM;
-    } else {
-      first->sent_to_group = true;  // the program has left the group, and needs this one copy
-    }
+    // A program that has left the group needs this one copy.
+    if (!program_has_it) first->sent_to_group = true;
     // There can be several, because `timeout` sends us one copy and the group another.
     std::erase_if(held_, is_copy);
     return true;
   });
-  return terminate;
 }
 
 }  // namespace gpudoctor::supervisor

@@ -22,7 +22,7 @@ class SignalForwarder {
  public:
   /// What the signals of one call ask of the supervisor.
   struct Requests {
-    bool terminate = false;  ///< the program has been sent SIGTERM
+    bool terminate = false;  ///< SIGTERM has arrived; the program may get it later
     bool resize = false;     ///< the terminal changed its size a moment ago
   };
 
@@ -59,9 +59,9 @@ class SignalForwarder {
   };
 
   void read_witnesses(bool up_to_now);
-  void read_own_signals(pid_t program);
-  /// Returns whether one of the signals that the program already has is SIGTERM.
-  bool drop_duplicates(bool program_in_our_group);
+  /// Returns whether one of them is SIGTERM.
+  bool read_own_signals(pid_t program);
+  void drop_duplicates(bool program_in_our_group);
 
   std::vector<std::string> command_;
   std::optional<SignalWitness> group_witness_;

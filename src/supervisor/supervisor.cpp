@@ -104,8 +104,10 @@ class Supervisor::State {
       }
       check_child();
       follow_processes();
+      if (!exit_ && has_just_started_cuda()) return Wakeup::started;
       if (!exit_ && has_new_hang()) return Wakeup::hang;
-      if (!exit_ && has_outlived_a_fault()) return Wakeup::fault;
+      if (!exit_ && std::exchange(has_new_fault_, false)) return Wakeup::fault;
+      if (!exit_ && has_outlived_a_fault()) return Wakeup::outlived_fault;
     }
     if (!exit_) return Wakeup::tick;
     if (signals_) signals_->finish();
@@ -199,8 +201,9 @@ class Supervisor::State {
     const auto now = Clock::now();
     for (const auto& process : processes_) {
       process->poll(now);
-      if (process->faulted() && faulted_.insert(process->pid()).second && !unreported_fault_)
-        unreported_fault_ = now;
+      if (!process->faulted() || !faulted_.insert(process->pid()).second) continue;
+      has_new_fault_ = true;
+      if (!unreported_fault_) unreported_fault_ = now;
     }
     // An ended process keeps its channel only until its evidence has been taken.
     if (!options_.watched || exit_) return;
@@ -226,6 +229,13 @@ class Supervisor::State {
       if (std::ranges::find(devices, device.uuid, &Device::uuid) == devices.end())
         devices.push_back(std::move(device));
     }
+  }
+
+  bool has_just_started_cuda() {
+    if (cuda_started_) return false;
+    cuda_started_ = std::ranges::any_of(
+        processes_, [](const auto& process) { return process->channel().cuda_started != 0; });
+    return cuda_started_;
   }
 
   bool has_new_hang() {
@@ -272,9 +282,11 @@ class Supervisor::State {
   Clock::time_point started_ = Clock::now();
   Clock::time_point ended_at_;
   std::optional<ProgramExit> exit_;
+  bool cuda_started_ = false;
   bool told_to_stop_ = false;
   bool was_stuck_ = false;
   std::set<pid_t> faulted_;
+  bool has_new_fault_ = false;
   std::optional<Clock::time_point> unreported_fault_;
   Symbols symbols_;
   std::vector<std::unique_ptr<RecordedProcess>> processes_;

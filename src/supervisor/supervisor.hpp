@@ -40,10 +40,12 @@ struct RunOptions {
 };
 
 enum class Wakeup {
-  tick,         ///< a tenth of a second has passed
-  hang,         ///< a launch has just passed hang_after_ms
-  fault,        ///< a process has lost its context, and the program has lived on for a second
-  terminating,  ///< SIGTERM has arrived, for us and the program
+  tick,            ///< a tenth of a second has passed
+  started,         ///< the first process has started CUDA
+  hang,            ///< a launch has just passed hang_after_ms
+  fault,           ///< a process has just lost its context
+  outlived_fault,  ///< the program has lived on for a second since then
+  terminating,     ///< SIGTERM has just arrived, and SIGKILL may follow at once
   ended,
 };
 

@@ -3,8 +3,10 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <span>
 
 #include "model/text.hpp"
 
@@ -28,14 +30,36 @@ std::shared_ptr<Dwfl> open_module(const std::string& path) {
 
 std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
-std::string symbol_at(Dwfl_Module* module, Dwarf_Addr address) {
-  GElf_Off offset = 0;
-  GElf_Sym symbol{};
-  const char* name =
-      dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
-  if (name == nullptr || offset >= symbol.st_size) return "";
+struct Function {
+  GElf_Addr start;
+  GElf_Xword bytes;
+  const char* name;  ///< belongs to the session
+};
+
+/// libdwfl searches the whole table for each address, which takes 14 ms in PyTorch's libraries. A
+/// launcher may kill us a second after another rank has ended, so we sort the table once.
+std::vector<Function> functions_by_address(Dwfl_Module* module) {
+  std::vector<Function> all;
+  // Global symbols come last in the table, and are the better names for an address.
+  for (int index = dwfl_module_getsymtab(module); index-- > 0;) {
+    GElf_Sym symbol{};
+    GElf_Addr address = 0;
+    const char* name =
+        dwfl_module_getsym_info(module, index, &symbol, &address, nullptr, nullptr, nullptr);
+    if (name != nullptr && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size != 0)
+      all.push_back({address, symbol.st_size, name});
+  }
+  std::ranges::stable_sort(all, {}, &Function::start);
+  const auto aliases = std::ranges::unique(all, {}, &Function::start);
+  all.erase(aliases.begin(), aliases.end());
+  return all;
+}
+
+std::string symbol_at(std::span<const Function> functions, Dwarf_Addr address) {
+  const auto after = std::ranges::upper_bound(functions, address, {}, &Function::start);
+  if (after == functions.begin() || address - after[-1].start >= after[-1].bytes) return "";
   // The compiler's copies of a function end in ".cold" or ".isra.0".
-  return demangle(std::string(name, std::strcspn(name, ".")));
+  return demangle(std::string(after[-1].name, std::strcspn(after[-1].name, ".")));
 }
 
 /// Searches every unit, because not every compiler writes the address index.
@@ -77,10 +101,8 @@ SourceFrame caller_of(Dwarf_Die& unit, Dwarf_Die& inlined) {
           .line = static_cast<int>(number(DW_AT_call_line))};
 }
 
-std::vector<SourceFrame> read_frames(Dwfl* session, Dwarf_Addr address) {
+std::vector<SourceFrame> read_frames(Dwfl_Module* module, Dwarf_Addr address) {
   std::vector<SourceFrame> frames(1);
-  Dwfl_Module* module = dwfl_addrmodule(session, address);
-  if (module == nullptr) return frames;
   Dwarf_Addr bias = 0;
   Dwarf* dwarf = dwfl_module_getdwarf(module, &bias);
   if (auto unit = dwarf != nullptr ? unit_at(dwarf, address - bias) : std::nullopt) {
@@ -96,20 +118,33 @@ std::vector<SourceFrame> read_frames(Dwfl* session, Dwarf_Addr address) {
       frames.push_back(caller_of(*unit, scope));
     }
   }
-  frames.back().function = symbol_at(module, address);
   return frames;
 }
 
 }  // namespace
 
+struct Symbols::Module {
+  std::shared_ptr<Dwfl> session;
+  std::optional<std::vector<Function>> functions;
+
+  std::vector<SourceFrame> frames_at(Dwarf_Addr address) {
+    Dwfl_Module* module = dwfl_addrmodule(session.get(), address);
+    if (module == nullptr) return std::vector<SourceFrame>(1);
+    if (!functions) functions = functions_by_address(module);
+    std::vector<SourceFrame> frames = read_frames(module, address);
+    frames.back().function = symbol_at(*functions, address);
+    return frames;
+  }
+};
+
 const std::vector<SourceFrame>& Symbols::frames_at(const std::string& module,
                                                    std::uint64_t return_offset) {
   auto& frames = frames_[{module, return_offset}];
   if (frames.empty()) {
-    auto& session = modules_[module];
-    if (!session) session = open_module(module);
+    auto& opened = modules_[module];
+    if (!opened) opened = std::make_shared<Module>(Module{open_module(module)});
     // The return address may already belong to the next line.
-    frames = read_frames(session.get(), return_offset - 1);
+    frames = opened->frames_at(return_offset - 1);
   }
   return frames;
 }

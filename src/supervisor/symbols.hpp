@@ -7,8 +7,6 @@
 #include <string>
 #include <vector>
 
-struct Dwfl;
-
 namespace gpudoctor::supervisor {
 
 struct SourceFrame {
@@ -25,7 +23,9 @@ class Symbols {
   const std::vector<SourceFrame>& frames_at(const std::string& module, std::uint64_t return_offset);
 
  private:
-  std::map<std::string, std::shared_ptr<Dwfl>> modules_;
+  struct Module;
+
+  std::map<std::string, std::shared_ptr<Module>> modules_;
   std::map<std::pair<std::string, std::uint64_t>, std::vector<SourceFrame>> frames_;
 };
 

@@ -209,6 +209,29 @@ class Moment(PythonTest):
         self.finding(code, "illegal-address")
         self.assertNotIn("still running", self.done.stderr)
 
+    def test_a_rank_that_is_killed_early_leaves_a_recording_that_is_no_pass(self):
+        code = "import os, time\ntime.sleep(2)\nos.kill(os.getppid(), 9)"
+        self.gpudoctor("watch", "--record=a.rec", "--", self.python, self.save(code))
+        self.assertEqual(self.gpudoctor("explain", "a.rec").returncode, 3)
+
+    def test_the_recording_has_the_fault_if_a_launcher_kills_us_during_the_exit(self):
+        code = """
+            import os, time
+
+            class Slow:
+                def __del__(self, sleep=time.sleep, kill=os.kill, parent=os.getppid()):
+                    sleep(2)
+                    kill(parent, 9)
+
+            slow = Slow()
+            torch.compute(True)  # here
+            torch.cuda.cuCtxSynchronize()
+        """
+        done = self.gpudoctor("watch", "--record=a.rec", "--", self.python, self.save(code))
+        self.assertEqual(done.returncode, -9)
+        place = f"train.py:{self.line_marked('here')}"
+        self.assertIn(place, self.gpudoctor("explain", "a.rec").stdout)
+
     def test_the_test_that_faulted_is_named(self):
         code = """
             def check():
