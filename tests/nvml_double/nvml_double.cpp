@@ -65,8 +65,10 @@ nvmlReturn_t answer_text(std::string_view function, char* result, unsigned size,
 nvmlReturn_t list_processes(std::string_view function, unsigned* count, nvmlProcessInfo_t* list) {
   const unsigned processes = setting("PROCESSES");
   if (std::exchange(*count, processes) < processes) return NVML_ERROR_INSUFFICIENT_SIZE;
+  // Linux gives out no such id, so the probe cannot take one of these for its own worker.
+  constexpr unsigned first_pid = 5'000'000;
   for (unsigned i = 0; i < processes; ++i) {
-    list[i] = {.pid = 4000 + i, .usedGpuMemory = others_bytes() / processes};
+    list[i] = {.pid = first_pid + i, .usedGpuMemory = others_bytes() / processes};
   }
   return fate(function);
 }

@@ -7,7 +7,7 @@
 // A stand-in for libnvidia-ml.so.1 that describes the GPUs of the driver's double, and follows its
 // CUDA_DOUBLE_DEVICES, CUDA_DOUBLE_TOTAL_MIB and CUDA_DOUBLE_OTHERS_MIB. Link nvml_double_support.
 //
-//   NVML_DOUBLE_PROCESSES        processes that share the others' memory, from pid 4000   0
+//   NVML_DOUBLE_PROCESSES        processes that share the others' memory                  0
 //   NVML_DOUBLE_DISPLAY          1 if the GPU drives one                                  0
 //   NVML_DOUBLE_MIG              the mode                                                 0
 //   NVML_DOUBLE_MIG_INSTANCES                                                             0

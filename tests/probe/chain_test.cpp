@@ -244,7 +244,7 @@ std::vector<Case> broken_devices() {
          m.set("NVML_DOUBLE_PROCESSES", "1");
        },
        {exclusive_and_taken},
-       "python3 (pid 4000"},
+       "python3 (pid 5000000"},
       {"NoRoomForAContext",
        [](auto& m) { m.set("CUDA_DOUBLE_OTHERS_MIB", "81900"); },
        {memory_mostly_taken},
