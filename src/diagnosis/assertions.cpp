@@ -45,10 +45,6 @@ std::vector<Entry> read_entries() {
   return all;
 }
 
-bool contains_any(std::string_view text, const Words& parts) {
-  return std::ranges::any_of(parts, [&](const std::string& part) { return contains(text, part); });
-}
-
 /// A line of source can name several calls, so it counts only if the frames name none.
 enum class Clue { frames, source };
 

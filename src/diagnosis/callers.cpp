@@ -13,8 +13,6 @@ namespace {
 
 using Stack = std::span<const Frame>;
 
-bool is_own_python(const Frame& frame) { return frame.is_python() && frame.owner == owner::user; }
-
 bool starts_a_test(const Frame& frame) {
   return frame.function == "pytest_pyfunc_call" || frame.function == "_callTestMethod";
 }
@@ -47,13 +45,13 @@ void add_callers(Finding& finding, bool kills_context) {
   });
   if (package != own) facts.emplace_back(Remark{"inside", describe(*package)});
   if (!site.fused_operations.empty()) {
-    const auto function = std::find_if(stack.begin(), own, is_own_python);
+    const auto function = std::ranges::find_if(stack.begin(), own, &Frame::is_own_python);
     facts.emplace_back(Remark{
         "compiled",
         fmt::format("torch.compile fused {}{}; TORCH_COMPILE_DISABLE=1 gives the exact line",
                     site.fused_operations, function != own ? " from " + describe(*function) : "")});
   }
-  const auto caller = std::find_if(own + 1, stack.end(), is_own_python);
+  const auto caller = std::ranges::find_if(own + 1, stack.end(), &Frame::is_own_python);
   if (caller != stack.end() && !own->is_python())
     facts.emplace_back(Remark{"called from", describe(*caller)});
   finding.facts.insert(finding.facts.begin(), facts.begin(), facts.end());

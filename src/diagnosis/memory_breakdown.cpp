@@ -7,6 +7,7 @@
 #include "diagnosis/facts.hpp"
 #include "diagnosis/failures.hpp"
 #include "diagnosis/pools.hpp"
+#include "diagnosis/trend.hpp"
 #include "model/describe.hpp"
 #include "model/text.hpp"
 #include "model/units.hpp"
@@ -55,10 +56,9 @@ void add_own_memory(const Shortage& figures, MemoryBreakdown& breakdown) {
     }
   }
   const auto reserved = figures.pool_reserved_bytes;
-  if (reserved && figures.pool_allocated_bytes) {
-    breakdown.pool_used_bytes = std::min(*figures.pool_allocated_bytes, *reserved);
-    breakdown.pool_cached_bytes = *reserved - *breakdown.pool_used_bytes;
-  }
+  breakdown.pool_cached_bytes = cached_bytes(figures);
+  if (reserved && breakdown.pool_cached_bytes)
+    breakdown.pool_used_bytes = *reserved - *breakdown.pool_cached_bytes;
   if (figures.sites.empty() && figures.process_bytes > reserved.value_or(0))
     breakdown.process_bytes = *figures.process_bytes - reserved.value_or(0);
 }
@@ -160,16 +160,13 @@ std::optional<std::uint64_t> unattributed_bytes(const Shortage& figures) {
 }
 
 std::optional<MemoryTrend> free_memory_trend(const MemoryUse& memory) {
-  constexpr std::size_t most_samples = 16;
   // What a program frees on its way out is no part of the trend.
   const auto lowest = std::ranges::min_element(memory.free_bytes);
   const auto count = static_cast<std::size_t>(lowest - memory.free_bytes.begin()) + 1;
-  if (count < 3) return {};
+  if (count < fewest_trend_samples) return {};
   MemoryTrend trend{.highest_bytes = *std::max_element(memory.free_bytes.begin(), lowest),
                     .lowest_bytes = memory.free_min_bytes.value_or(*lowest)};
-  const std::size_t kept = std::min(count, most_samples);
-  for (std::size_t i = 0; i < kept; ++i)
-    trend.free_bytes.push_back(memory.free_bytes[i * (count - 1) / (kept - 1)]);
+  trend.free_bytes = trend_samples(std::span(memory.free_bytes).first(count));
   return trend;
 }
 

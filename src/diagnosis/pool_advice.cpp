@@ -21,8 +21,7 @@ std::string advice_for_activations(const TensorUse& use) {
   return use.backward_passes == 0
              ? "If this is inference, run it under torch.no_grad() or torch.inference_mode(); "
                "model.eval() does not do that. If it is training, use a smaller batch or "
-               "activation "
-               "checkpointing."
+               "activation checkpointing."
              : "Use a smaller batch with gradient accumulation, mixed precision or activation "
                "checkpointing. If this step only evaluates, run it under torch.no_grad().";
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "diagnosis/facts.hpp"
+#include "diagnosis/trend.hpp"
 #include "model/describe.hpp"
 #include "model/text.hpp"
 #include "model/units.hpp"
@@ -27,14 +28,10 @@ bool is_joined(const TensorSite& line) {
 }
 
 std::vector<std::uint64_t> samples_up_to_peak(const TensorUse& use) {
-  constexpr std::size_t most_samples = 16;
   const auto& all = use.sampled_bytes;
   const auto count = static_cast<std::size_t>(std::ranges::max_element(all) - all.begin()) + 1;
-  std::vector<std::uint64_t> kept;
-  const std::size_t wanted = count < 3 ? 0 : std::min(count, most_samples);
-  kept.reserve(wanted);
-  for (std::size_t i = 0; i < wanted; ++i) kept.push_back(all[i * (count - 1) / (wanted - 1)]);
-  return kept;
+  if (count < fewest_trend_samples) return {};
+  return trend_samples(std::span(all).first(count));
 }
 
 /// The user's line that called the model, if the tensors were made inside it.
@@ -45,7 +42,7 @@ const Frame* loop_around(const Site& site) {
     if (frame.function == "_call_impl") {
       in_model = true;
       outside = nullptr;
-    } else if (in_model && outside == nullptr && frame.is_python() && frame.owner == owner::user) {
+    } else if (in_model && outside == nullptr && frame.is_own_python()) {
       outside = &frame;
     }
   }

@@ -30,6 +30,7 @@ struct Frame {
   FixedWord owner;
 
   [[nodiscard]] bool is_python() const { return language == "python"; }
+  [[nodiscard]] bool is_own_python() const { return is_python() && owner == owner::user; }
 };
 
 /// Where a program called into CUDA. The first four members describe the innermost frame of the

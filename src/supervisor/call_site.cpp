@@ -26,10 +26,7 @@ constexpr auto library_headers = std::to_array<std::string_view>(
     {"/cuda_runtime.h", "/crt/", ".cudafe1.", "/include/c++/", "/include/thrust/", "/include/cub/",
      "/include/cccl/", "/include/ATen/", "/include/c10/", "/include/torch/"});
 
-bool is_library_header(std::string_view file) {
-  return std::ranges::any_of(library_headers,
-                             [&](std::string_view part) { return contains(file, part); });
-}
+bool is_library_header(std::string_view file) { return contains_any(file, library_headers); }
 
 /// "cudaMemcpy" for "cudaMemcpy_ptds", "cublasCreate" for "cublasCreate_v2".
 std::string api_name(std::string_view function) {

@@ -26,8 +26,7 @@ constexpr auto other_engines = std::to_array<std::string_view>(
 bool has_loaded_other_engine(pid_t pid) {
   std::ifstream maps(fmt::format("/proc/{}/maps", pid));
   for (std::string line; std::getline(maps, line);) {
-    if (std::ranges::any_of(other_engines, [&](auto name) { return contains(line, name); }))
-      return true;
+    if (contains_any(line, other_engines)) return true;
   }
   return false;
 }

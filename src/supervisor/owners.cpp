@@ -11,7 +11,6 @@ namespace gpudoctor::supervisor {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::span<const std::string_view>;
 
 constexpr auto framework_packages = std::to_array<std::string_view>(
     {"torch", "triton", "cupy", "cupyx", "cupy_backends", "numba", "numba_cuda", "jax", "jaxlib",
@@ -26,10 +25,6 @@ constexpr auto code_caches = std::to_array<std::string_view>(
     {"/torchinductor_", "/torch_compile_cache/", "/.triton/", "/__autograph_generated"});
 constexpr auto typed_input =
     std::to_array<std::string_view>({"<stdin>", "<python-input", "<ipython-input", "<console>"});
-
-bool contains_any(std::string_view path, Words parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(path, part); });
-}
 
 bool is_framework(std::string_view package) {
   return std::ranges::count(framework_packages, package) != 0;

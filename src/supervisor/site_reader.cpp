@@ -18,8 +18,6 @@ constexpr std::size_t longest_name = 16384;
 /// The recorder keeps fewer, even with a backward pass inside a backward pass.
 constexpr std::size_t deepest_stack = 1024;
 
-bool is_own_python(const Frame& frame) { return frame.is_python() && frame.owner == owner::user; }
-
 /// torch.compile replaces a function's code with one call, at the line of its `def`. The line that
 /// called the function says more.
 const Frame* outside_compiled_function(const std::vector<Frame>& stack, const Frame* own) {
@@ -30,7 +28,7 @@ const Frame* outside_compiled_function(const std::vector<Frame>& stack, const Fr
   if (frame == stack.begin() || !is_dynamo(frame[-1]) ||
       std::none_of(frame, stack.end(), is_dynamo))
     return own;
-  const auto caller = std::find_if(frame + 1, stack.end(), is_own_python);
+  const auto caller = std::ranges::find_if(frame + 1, stack.end(), &Frame::is_own_python);
   return caller != stack.end() ? &*caller : own;
 }
 

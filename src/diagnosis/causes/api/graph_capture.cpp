@@ -24,7 +24,7 @@ bool is_first_mistake(const Failure& failure) {
 Conclusion for_forbidden_call(const Failure& failure) {
   const std::string& words = failure.quote ? failure.quote->text : failure.call;
   const auto names = [&](std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(parts, [&](auto part) { return contains(words, part); });
+    return contains_any(words, parts);
   };
   const bool waits = names({"Synchronize", "Query"});
   const bool framework_reads = names({"cuStreamSynchronize"}) && failure.site.has_python() &&

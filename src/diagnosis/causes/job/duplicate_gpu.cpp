@@ -1,6 +1,7 @@
 #include "diagnosis/causes.hpp"
 #include "diagnosis/conclusions.hpp"
 #include "model/error_codes.hpp"
+#include "model/text.hpp"
 
 namespace gpudoctor::diagnosis {
 namespace {
@@ -11,7 +12,7 @@ void check(ProcessScope& scope) {
     scope.claim([](const Failure& failure) {
       // NCCL's start-up asks for kernels of other architectures, and gets over the error.
       const bool probed = has_code(failure, {code::no_binary_for_gpu}) && failure.quote &&
-                          failure.quote->text.find("NCCL") != std::string::npos;
+                          contains(failure.quote->text, "NCCL");
       return probed || failure.library == "NCCL";
     });
   }
