@@ -19,11 +19,12 @@ constexpr const char* sanitizer_log = "log";
 
 std::vector<std::string> sanitizer_options(const CheckPlan& plan) {
   std::vector<std::string> words{"--tool", plan.checker, "--target-processes", "all", "--demangle",
-                                 "simple", "--strip-paths", "no", "--show-backtrace", "device",
+                                 "simple", "--strip-paths", "no",
                                  // It takes about 3 ms to print each error.
                                  "--print-limit", "1000",
                                  // The first run has judged the calls that fail.
                                  "--report-api-errors", "no"};
+  words.insert(words.end(), {"--show-backtrace", plan.device_stacks ? "device" : "no"});
   // Without a gap, an overrun may land in the next buffer.
   if (plan.checker == checker::memcheck) words.insert(words.end(), {"--padding", "256"});
   // A copy would seem to read unset memory after a launch that was not checked.

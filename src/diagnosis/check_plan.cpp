@@ -40,6 +40,13 @@ std::vector<CheckPlan> plans_of(std::span<const Evidence> runs, std::string_view
   return plans;
 }
 
+bool has_only_library_kernels(const Evidence& run) {
+  return !has_only_unlisted_kernels(run) &&
+         std::ranges::all_of(run.processes, [](const Process& process) {
+           return std::ranges::all_of(process.kernel_uses, &KernelUse::built_in);
+         });
+}
+
 /// The sanitizer counts the launches of all selected kernels together. So a kernel that comes after
 /// a long loop needs a pass that leaves the loop's kernels out.
 std::optional<CheckPlan> next_pass(std::span<const Evidence> runs, std::string_view tool) {
@@ -54,6 +61,9 @@ std::optional<CheckPlan> next_pass(std::span<const Evidence> runs, std::string_v
   CheckPlan plan{.checker = tool, .kernels = unchecked_kernels(runs, tool)};
   if (passes >= most_passes || (plan.kernels.empty() && (!only_unlisted || passes != 0))) return {};
   if (!can_select || (tool == checker::memcheck && passes == 0)) plan.kernels.clear();
+  // A kernel runs on after an unset read, and a stack for each can stall initcheck for minutes.
+  // Only the user's own kernels have lines to find in them.
+  plan.device_stacks = tool != checker::initcheck || !has_only_library_kernels(runs.front());
   std::uint64_t needed = usual_launch_count;
   for (const Process& process : processes) {
     for (const KernelUse& kernel : process.kernel_uses) {

@@ -40,10 +40,7 @@ double longest_idle_ms(std::span<const Evidence> runs) {
 bool has_shown_cause(const Evidence& rerun, std::span<const Evidence> runs) {
   std::vector<Finding> found = findings_of_checker(rerun, rerun.checks.front().checker);
   Gate{.ignored = runs.front().questions->ignored}.mark_ignored(found);
-  // The sanitizer can log an error before the recorder has noted the launch, with its line.
-  return std::ranges::any_of(found, [](const Finding& finding) {
-    return ends_search(finding) && finding.find<KernelLaunch>() != nullptr;
-  });
+  return std::ranges::any_of(found, ends_search);
 }
 
 }  // namespace gpudoctor::diagnosis

@@ -70,8 +70,11 @@ std::optional<Location> SanitizerError::other_location() const {
 }
 
 bool SanitizerError::is_in_library() const {
-  return launch_ != nullptr ? launch_->is_from_library()
-                            : Launch{.kernel = kernel_}.is_from_library();
+  if (launch_ != nullptr) return launch_->is_from_library();
+  // Without its callers, a device function's name matches no launch.
+  const auto& launches = scope_.process.sampled_launches;
+  return Launch{.kernel = kernel_}.is_from_library() ||
+         (!launches.empty() && std::ranges::all_of(launches, &Launch::is_from_library));
 }
 
 void SanitizerError::describe_in(Finding& finding) const {

@@ -120,7 +120,7 @@ void Buffer::read(const Visitor& visit) const {
 bool Buffer::note_launch(unsigned char poison) {
   if (argument_.fill) return false;
   unwritten_.resize(argument_.count, true);
-  kept_first_poison_.resize(argument_.count);
+  looks_like_first_poison_.resize(argument_.count);
   const bool looks_for_nan = argument_.check && !element_.is_integer;
   bool any = false;
   read([&](std::uint64_t index, const unsigned char* bytes) {
@@ -129,8 +129,8 @@ bool Buffer::note_launch(unsigned char poison) {
     if (!kept) unwritten_[index] = false;
     if (poison != first_poison) return;
     // Arithmetic on a NaN may change its bits.
-    kept_first_poison_[index] = kept || (looks_for_nan && std::isnan(element_.load(bytes)));
-    any = any || kept_first_poison_[index];
+    looks_like_first_poison_[index] = kept || (looks_for_nan && std::isnan(element_.load(bytes)));
+    any = any || looks_like_first_poison_[index];
   });
   return any;
 }
@@ -152,7 +152,7 @@ Comparison Buffer::compare() const {
     // An element that kept the first poison is compared as that value. Otherwise a sum that was
     // never set to 0 would pass, because the second poison is almost 0.
     const std::uint64_t poisoned = ~std::uint64_t{0};
-    const bool kept = !initial && kept_first_poison_[index];
+    const bool kept = !initial && looks_like_first_poison_[index];
     const Number actual = kept ? element_.load(&poisoned) : element_.load(bytes);
     const Number right = checked ? expected(index) : 0;
     if (!unwritten && tolerance.accepts(actual, right)) return;

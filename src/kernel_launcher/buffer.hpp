@@ -54,7 +54,7 @@ class Buffer {
   CUdeviceptr address_ = 0;
   CUdeviceptr copy_ = 0;
   std::vector<bool> unwritten_;
-  std::vector<bool> kept_first_poison_;
+  std::vector<bool> looks_like_first_poison_;
 };
 
 }  // namespace gpudoctor::kernel_launcher

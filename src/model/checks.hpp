@@ -43,6 +43,7 @@ struct CheckPlan {
   std::vector<std::string> kernels;  ///< the symbols of those to check; empty is all
   std::uint64_t launches = 0;        ///< how many of their first launches to check; 0 is all
   bool printed_nan = false;          ///< in the first run
+  bool device_stacks = true;         ///< the sanitizer lists the callers of a device function
 
   [[nodiscard]] bool uses_sanitizer() const {
     return std::ranges::count(checker::sanitizer_tools, std::string_view(checker)) != 0;

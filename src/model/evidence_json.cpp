@@ -99,7 +99,8 @@ GPUDOCTOR_JSON(Questions, key("wrong", v.wrong), key("nan", v.nan), key("most_ru
                key("is_rank", v.is_rank), key("read_input", v.read_input),
                key("has_sanitizer", v.has_sanitizer), key("ignored", v.ignored))
 GPUDOCTOR_JSON(CheckPlan, key("checker", v.checker), key("kernels", v.kernels),
-               key("launches", v.launches), key("printed_nan", v.printed_nan))
+               key("launches", v.launches), key("printed_nan", v.printed_nan),
+               key("device_stacks", v.device_stacks))
 GPUDOCTOR_JSON(KernelUse, key("symbol", v.symbol), key("first", v.first),
                key("launches", v.launches), key("built_in", v.built_in))
 GPUDOCTOR_JSON(BufferUse, key("kind", v.kind), key("launch", v.launch), key("position", v.position),

@@ -225,6 +225,8 @@ CUresult launch_followed(Call& call, CUstream handle, Launch& launch) {
   if (stream == nullptr) {
     // The number orders the launch among the frees, for the check of its arguments.
     launch.number = ++shared().launch_numbers;
+    // The sanitizer may log an error of this launch, and then never return.
+    if (session.settings.under_sanitizer != 0 && launch.kernel != 0) sample_launch(launch);
     return call();
   }
   start_poll_thread();

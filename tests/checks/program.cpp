@@ -3,6 +3,7 @@
 #include <csignal>
 #include <fstream>
 #include <iostream>
+#include <thread>
 
 #include "watch/programs/program.hpp"
 
@@ -189,15 +190,22 @@ void is_interrupted_on_rerun() {
   raise(SIGINT);
 }
 
+/// The real tool hangs inside the launch whose errors it has logged.
 void hangs_under_initcheck() {
-  one_launch();
+  const CUdeviceptr data = allocate(4096);  // allocates before the hang
+  std::cout << "address " << std::hex << std::showbase << data << '\n' << std::flush;
   const char* tool = std::getenv("SANITIZER_TOOL");
-  if (tool == nullptr || std::string_view(tool) != "initcheck") return;
-  std::ofstream("pid") << getpid();
-  std::cout.flush();
-  close(STDOUT_FILENO);
-  sleep(250);
-  std::ofstream("was-not-stopped") << 1;
+  if (tool != nullptr && std::string_view(tool) == "initcheck") {
+    std::ofstream("pid") << getpid();
+    std::thread([gate = Gate()] {
+      sleep(250);
+      std::ofstream("was-not-stopped") << 1;
+      gate.open();
+    }).detach();
+    setenv("CUDA_DOUBLE_LAUNCHES_WAIT", "1", 1);
+    close(STDOUT_FILENO);
+  }
+  launch(kernel(blur), nullptr, data, 1);  // hangs
 }
 
 void prints_setting() {

@@ -54,6 +54,19 @@ class Sanitizer(CheckTest):
         finding = self.only(self.watch("--why wrong", PROGRAM, "one-launch"), "uninitialised-read")
         self.assertEqual((finding["kernel"], finding["location"]["line"]), ("blur(float*, int)", 3))
 
+    def test_initcheck_takes_stacks_only_if_a_kernel_is_the_users(self):
+        for case in "one-launch", "library-launch":
+            self.assert_clean(self.watch("--why wrong", PROGRAM, case))
+        calls = map(json.loads, (self.folder / "calls.jsonl").read_text().splitlines())
+        stacks = [call["show_backtrace"] for call in calls if call["tool"] == "initcheck"]
+        self.assertEqual(stacks, ["device", "no"])
+
+    def test_a_read_in_a_librarys_device_function_is_a_note(self):
+        heading = "Uninitialized __global__ memory read of size 4 bytes"
+        self.log("initcheck", heading, "at load_tile+0x90", THREAD, "Address 0x7f00")
+        self.assert_clean(self.watch("--why wrong", PROGRAM, "library-launch"))
+        self.assertEqual([each["id"] for each in self.report["findings"]], ["uninitialised-read"])
+
     def test_a_librarys_own_reads_are_a_note(self):
         heading = "Uninitialized __global__ memory read of size 4 bytes"
         self.log("initcheck", heading, "at cub::DeviceScan+0x90", THREAD, "Address 0x7f00")
@@ -151,7 +164,7 @@ class Sanitizer(CheckTest):
         cut_off = f"{heading}\n=========     at other+0x90 in /src/other.cu:1\n"
         log.write_text(log.read_text().replace("ERROR SUMMARY: 1 error\n", cut_off))
         finding = self.only(self.watch_hanging(), "uninitialised-read")
-        self.assert_names(finding, "allocates", "launches")
+        self.assert_names(finding, "allocates before the hang", "hangs")
         self.assertEqual(self.checks["initcheck"]["status"], "failed")
         self.assertNotRegex(self.text, "(?i)kill|deadline|outlived")
 

@@ -21,6 +21,8 @@ from pathlib import Path
 PROGRAM = os.environ["STRESS_PROGRAM"]
 DOUBLE = os.environ.get("DRIVER_DOUBLE")
 WHY_SLOW = "STRESS_WHY_SLOW" in os.environ
+# The cases do little but call the driver, so --why slow is right to find these.
+SLOWNESS = {"allocation-churn", "frequent-sync", "gpu-starved", "launch-bound", "small-copies"}
 SANITIZED = os.environ.get("STRESS_RECORDER")
 PATIENCE = 240
 SUM = "sum 1499500\n"
@@ -133,8 +135,8 @@ class Stress(unittest.TestCase):
         return report
 
     def assert_alarms(self, report, *causes):
-        accepted = ("note", "warning") if WHY_SLOW else ("note",)
-        alarms = [f["id"] for f in report["findings"] if f["severity"] not in accepted]
+        alarms = [f["id"] for f in report["findings"] if f["severity"] != "note"]
+        alarms = [each for each in alarms if not (WHY_SLOW and each in SLOWNESS)]
         self.assertEqual(alarms, list(causes), json.dumps(report["findings"], indent=1))
 
     def assert_blamed(self, report, lost=None):
