@@ -5,8 +5,9 @@ add_library(gpudoctor-recorder MODULE
   driver.cpp driver_log.cpp entries.cpp failures.cpp fault.cpp free_memory.cpp gates.cpp
   graph_arguments.cpp graph_origins.cpp graph_steps.cpp graph_table.cpp graphs.cpp guard.cpp host_memory.cpp
   interposed.cpp kernels.cpp launch_samples.cpp launches.cpp library_calls.cpp library_exports.cpp
-  loader.cpp lookups.cpp memory_calls.cpp modules.cpp nccl.cpp poll_thread.cpp profile.cpp python_frames.cpp
-  python_stack.cpp pytorch.cpp session.cpp signal_actions.cpp static_runtime.cpp stopwatch.cpp
+  loader.cpp lookups.cpp marker_sharing.cpp memory_calls.cpp modules.cpp nccl.cpp poll_thread.cpp
+  profile.cpp python_frames.cpp python_stack.cpp pytorch.cpp safe_repeats.cpp
+  session.cpp signal_actions.cpp static_runtime.cpp stopwatch.cpp
   stream_clocks.cpp stream_conflicts.cpp streams.cpp tensor_purpose.cpp tensors.cpp timeline.cpp)
 gpudoctor_expose_headers(gpudoctor-recorder PRIVATE)
 target_link_libraries(gpudoctor-recorder PRIVATE

@@ -313,6 +313,8 @@ channel::ResolvedLaunch resolve_buffers(const channel::Launch& launch) {
   return resolved;
 }
 
+std::uint64_t buffers_freed() { return freed_count.load(std::memory_order_relaxed); }
+
 void add_stale_launch(const channel::ResolvedLaunch& launch) {
   const Lock lock(mutex);
   auto& stale = shared().stale;

@@ -52,6 +52,7 @@ channel::ResolvedLaunch resolve_pointers(const channel::Launch& launch);
 /// The same for a launch that has just been made, with only the live buffers. It is much quicker.
 channel::ResolvedLaunch resolve_buffers(const channel::Launch& launch);
 
+std::uint64_t buffers_freed();
 void add_stale_launch(const channel::ResolvedLaunch& launch);
 /// Notes a launch that is given the address of a freed buffer.
 void check_for_freed_arguments(const channel::Launch& launch);

@@ -1,7 +1,5 @@
 #include "recorder/launches.hpp"
 
-#include <utility>
-
 #include "channel/progress.hpp"
 #include "recorder/alignment_padding.hpp"
 #include "recorder/allocations.hpp"
@@ -13,6 +11,7 @@
 #include "recorder/hash_map.hpp"
 #include "recorder/kernels.hpp"
 #include "recorder/launch_samples.hpp"
+#include "recorder/marker_sharing.hpp"
 #include "recorder/poll_thread.hpp"
 #include "recorder/profile.hpp"
 #include "recorder/stream_conflicts.hpp"
@@ -24,11 +23,6 @@ namespace {
 
 using channel::Launch;
 
-/// A fault in any repeat of one launch gives the same report, so this many can share a marker.
-constexpr std::uint32_t repeats_per_marker = 16;
-/// Repeats share a marker only while they end this fast. A slow launch needs its own to be timed.
-constexpr std::uint64_t quick_ns = 2 * ns_per_ms;
-constexpr std::uint32_t launches_per_rare_marker = 16;
 /// Kernels that wait for each other would deadlock if --pinpoint waited for ever.
 constexpr std::uint64_t pinpoint_timeout_ns = 2000 * ns_per_ms;
 
@@ -36,66 +30,11 @@ constexpr std::size_t cache_line = 64;
 
 constinit Mutex pinpoint_mutex;
 
-/// Identical launches have the same hash. It is never 0.
-std::uint64_t hash_of(const Launch& launch) {
-  const auto pair = [](std::uint64_t high, std::uint32_t low) { return high << 32 | low; };
-  const auto& [grid, block, shared_bytes] = launch.geometry;
-  std::uint64_t hash = mix(0, pair(launch.kernel, launch.stack));
-  hash = mix(mix(hash, pair(launch.graph, shared_bytes)), pair(grid[0], block[0]));
-  hash = mix(mix(hash, pair(grid[1], block[1])), pair(grid[2], block[2]));
-  const channel::Pointers& pointers = launch.pointers;
-  for (std::uint32_t i = 0; i < pointers.count; ++i)
-    hash = mix(hash + pointers.positions[i], pointers.values[i]);
-  return mix(hash, pointers.zeros) | 1;
-}
-
-/// cuBLAS often splits a product into several kernels. Its user needs the line, and not which of
-/// them faulted. Most faults come in the first steps, so those still get a marker for each kernel.
-bool continues_operation(Stream& stream, const Launch& launch) {
-  constexpr std::uint32_t launches_per_marker = 4;
-  constexpr std::uint64_t marked_launches = 64;
-  Stream::Operation& last = stream.operation;
-  const Index stack =
-      (launch.flags & Launch::by_cublas) != 0 ? channel::python_part(launch.stack) : 0;
-  channel::Kernel* kernel = shared().kernels.find(launch.kernel);
-  const bool continues =
-      stack != 0 && stack == last.python_stack && launch.kernel != last.last_kernel &&
-      last.launches < launches_per_marker && kernel != nullptr &&
-      std::atomic_ref(kernel->launches).load(std::memory_order_relaxed) >= marked_launches;
-  last = {stack, launch.kernel, continues ? last.launches + 1 : 1};
-  return continues;
-}
-
-bool may_share_marker(Stream& stream, const Launch& launch) {
-  if (session.settings.few_markers()) {
-    stream.repeats = stream.marker_pending ? stream.repeats + 1 : 0;
-    return stream.repeats % launches_per_rare_marker != 0;
-  }
-  if (continues_operation(stream, launch)) {
-    stream.launch_hash = 0;
-    return true;
-  }
-  const std::uint64_t next = hash_of(launch);
-  stream.repeats = std::exchange(stream.launch_hash, next) == next ? stream.repeats + 1 : 0;
-  Stream::Pace& pace = stream.pace;
-  if (stream.repeats % repeats_per_marker != 0) return pace.quick;
-  if (stream.repeats == 0) {
-    pace = {};
-    return false;
-  }
-  const std::uint64_t now = now_ns();
-  const std::uint64_t done = channel::progress(shared(), stream.slot);
-  if (now - pace.looked_ns < quick_ns && done >= pace.done + channel::end_of(2))
-    pace.advanced_ns = now;
-  pace = {done, now, pace.advanced_ns, now - pace.advanced_ns < quick_ns};
-  return false;
-}
-
 /// Queues the previous launch's marker, unless this launch can share it.
 void mark_previous_launch(Stream& stream, Launch& launch, bool held) {
   const bool skips = held && stream.backlog.unmarked < Backlog::launches_per_marker_when_held;
   const bool shares =
-      may_share_marker(stream, launch) || skips || (launch.flags & Launch::dependent) != 0;
+      shares_marker(stream, launch, skips || (launch.flags & Launch::dependent) != 0);
   if (stream.marker_pending && shares) {
     launch.flags |= Launch::shares_marker;
   } else if (stream.marker_pending) {

@@ -20,9 +20,10 @@ struct Stream {
   std::uintptr_t owner;  ///< for a per-thread stream, the only thread that can use it
   std::uint32_t slot;
   std::atomic<bool> marker_pending;
-  std::atomic<bool> delayed;  ///< a copy or a wait has been queued since its last launch
-  std::uint64_t launch_hash;  ///< of its last launch
-  std::uint32_t repeats;      ///< launches in a row that may share a marker
+  std::atomic<bool> delayed;   ///< a copy or a wait has been queued since its last launch
+  std::uint64_t launch_hash;   ///< of its last launch
+  std::uint32_t repeats;       ///< launches in a row that may share a marker
+  std::uint32_t safe_repeats;  ///< in a row, since the last marker
   struct Pace {
     std::uint64_t done, looked_ns, advanced_ns;
     bool quick;

@@ -99,6 +99,50 @@ class Products(PythonTest):
         self.assertEqual(finding["confidence"], "likely")
 
 
+class SafeRepeats(PythonTest):
+    """The double lets any kernel fault, which shows where the markers were."""
+
+    SUM = "_ZN2at6native29vectorized_elementwise_kernelILi4ENS0_15CUDAFunctor_addIfEEEEv_fault"
+    LOSS = "_ZN2at6native29vectorized_elementwise_kernelILi4EZ29binary_cross_entropy_outEEv_fault"
+
+    def loop(self, kernel, step, before_fault="pass"):
+        """Three sums, a fourth kernel that faults in this step, and a sum."""
+        return f"""
+            import ctypes
+            torch.KERNELS |= {{"sum": torch.kernel("{self.SUM}"), "own": torch.kernel("{kernel}")}}
+            spare = torch.Tensor(1, real=True)
+            for step in range(20):
+                if step == {step}:
+                    {before_fault}
+                torch.launch("sum", ctypes.c_int(0))
+                torch.launch("sum", ctypes.c_int(0))
+                torch.launch("sum", ctypes.c_int(0))
+                torch.launch("own", ctypes.c_int(700 * (step == {step})))  # here
+                torch.launch("sum", ctypes.c_int(0))
+            torch.synchronize()
+        """
+
+    def assert_only_suspect(self, code):
+        self.assertEqual(self.finding(code, "illegal-address")["confidence"], "confirmed")
+
+    def test_they_share_a_marker_and_the_report_lists_their_lines(self):
+        [finding] = self.watch(self.loop(self.SUM, 12))
+        self.assertEqual((finding["id"], finding["confidence"]), ("illegal-address", "likely"))
+        self.assertIn(f"train.py:{self.line_marked('here')} ", str(finding["evidence"]))
+        self.assertIn("--pinpoint", str(finding["evidence"]))
+
+    def test_the_first_launch_has_its_own_marker(self):
+        self.assert_only_suspect(self.loop(self.SUM, 0))
+
+    def test_so_has_the_first_after_a_buffer_was_freed(self):
+        self.assert_only_suspect(self.loop(self.SUM, 12, "torch.cuda.cuMemFree_v2(spare.block)"))
+
+    def test_a_kernel_that_depends_on_its_data_stays_the_only_suspect(self):
+        for kernel in self.LOSS, "my_MulFunctor_fault", "my_gemm_fault":
+            with self.subTest(kernel):
+                self.assert_only_suspect(self.loop(kernel, 12))
+
+
 class Backward(PythonTest):
     def test_a_built_in_gradient_points_at_its_forward_operation(self):
         for where in ("", "on_this_thread=True"):
