@@ -4,7 +4,6 @@
 
 #include "channel/progress.hpp"
 #include "recorder/hash_map.hpp"
-#include "recorder/safe_repeats.hpp"
 
 namespace gpudoctor::recorder {
 namespace {
@@ -50,9 +49,10 @@ bool continues_operation(Stream& stream, const Launch& launch) {
 /// Any other launch keeps a marker on each side, and so stays the only suspect for its own fault.
 bool continues_safe_repeats(Stream& stream, const Launch& launch, std::uint64_t hash) {
   constexpr std::uint32_t launches_per_marker = 8;
-  const std::uint32_t before = stream.marker_pending ? stream.safe_repeats : 0;
-  stream.safe_repeats = is_safe_repeat(launch, hash) ? before % launches_per_marker + 1 : 0;
-  return stream.safe_repeats > 1;
+  const std::uint32_t before = stream.marker_pending ? stream.safe_in_a_row : 0;
+  stream.safe_in_a_row =
+      stream.safe_repeats.check(launch, hash, stream.slot) ? before % launches_per_marker + 1 : 0;
+  return stream.safe_in_a_row > 1;
 }
 
 bool continues_quick_series(Stream& stream, std::uint64_t hash) {
@@ -88,7 +88,7 @@ bool shares_marker(Stream& stream, const Launch& launch, bool must_share) {
   const bool is_same_operation = continues_operation(stream, launch);
   if (is_same_operation) stream.launch_hash = 0;
   const bool shares = is_same_operation || continues_quick_series(stream, hash) || must_share;
-  if (shares) stream.safe_repeats = 0;
+  if (shares) stream.safe_in_a_row = 0;
   return shares;
 }
 

@@ -97,7 +97,8 @@ Context* context_of(CUstream handle) {
   stream->delayed = all_were_delayed.load();
   stream->backlog = {};
   stream->launch_hash = 0;
-  stream->safe_repeats = 0;
+  stream->safe_in_a_row = 0;
+  stream->safe_repeats = {};
   stream->operation = {};
   channel::Stream& visible = stream->shared_part();
   // Starting at the current launch number makes the launches of the slot's last stream count as

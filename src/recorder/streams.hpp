@@ -4,6 +4,7 @@
 #include "recorder/call.hpp"
 #include "recorder/devices.hpp"
 #include "recorder/mutex.hpp"
+#include "recorder/safe_repeats.hpp"
 
 // Queues the progress markers. A launch's marker stays pending until the program queues or waits
 // for something else, because the next launch decides whether it is wanted. A marker would
@@ -20,10 +21,11 @@ struct Stream {
   std::uintptr_t owner;  ///< for a per-thread stream, the only thread that can use it
   std::uint32_t slot;
   std::atomic<bool> marker_pending;
-  std::atomic<bool> delayed;   ///< a copy or a wait has been queued since its last launch
-  std::uint64_t launch_hash;   ///< of its last launch
-  std::uint32_t repeats;       ///< launches in a row that may share a marker
-  std::uint32_t safe_repeats;  ///< in a row, since the last marker
+  std::atomic<bool> delayed;    ///< a copy or a wait has been queued since its last launch
+  std::uint64_t launch_hash;    ///< of its last launch
+  std::uint32_t repeats;        ///< launches in a row that may share a marker
+  std::uint32_t safe_in_a_row;  ///< safe repeats since the last marker
+  SafeRepeats safe_repeats;
   struct Pace {
     std::uint64_t done, looked_ns, advanced_ns;
     bool quick;

@@ -111,7 +111,7 @@ class SafeRepeats(PythonTest):
             import ctypes
             torch.KERNELS |= {{"sum": torch.kernel("{self.SUM}"), "own": torch.kernel("{kernel}")}}
             spare = torch.Tensor(1, real=True)
-            for step in range(20):
+            for step in range(500):
                 if step == {step}:
                     {before_fault}
                 torch.launch("sum", ctypes.c_int(0))
@@ -126,7 +126,7 @@ class SafeRepeats(PythonTest):
         self.assertEqual(self.finding(code, "illegal-address")["confidence"], "confirmed")
 
     def test_they_share_a_marker_and_the_report_lists_their_lines(self):
-        [finding] = self.watch(self.loop(self.SUM, 12))
+        [finding] = self.watch(self.loop(self.SUM, 480))
         self.assertEqual((finding["id"], finding["confidence"]), ("illegal-address", "likely"))
         self.assertIn(f"train.py:{self.line_marked('here')} ", str(finding["evidence"]))
         self.assertIn("--pinpoint", str(finding["evidence"]))
@@ -135,12 +135,24 @@ class SafeRepeats(PythonTest):
         self.assert_only_suspect(self.loop(self.SUM, 0))
 
     def test_so_has_the_first_after_a_buffer_was_freed(self):
-        self.assert_only_suspect(self.loop(self.SUM, 12, "torch.cuda.cuMemFree_v2(spare.block)"))
+        self.assert_only_suspect(self.loop(self.SUM, 480, "torch.cuda.cuMemFree_v2(spare.block)"))
+
+    def test_slow_launches_are_timed_one_by_one(self):
+        code = f"""
+            import ctypes
+            torch.KERNELS["slow"] = torch.kernel("{self.SUM.replace("fault", "sleep")}")
+            for step in range(12):
+                torch.launch("slow", ctypes.c_int(150))
+                torch.launch("slow", ctypes.c_int(150))
+            torch.synchronize()
+        """
+        findings = self.watch(code, "--hang-after=900ms")
+        self.assertEqual([each["id"] for each in findings], ["serial-kernel"], self.done.stderr)
 
     def test_a_kernel_that_depends_on_its_data_stays_the_only_suspect(self):
         for kernel in self.LOSS, "my_MulFunctor_fault", "my_gemm_fault":
             with self.subTest(kernel):
-                self.assert_only_suspect(self.loop(kernel, 12))
+                self.assert_only_suspect(self.loop(kernel, 480))
 
 
 class Backward(PythonTest):
