@@ -47,6 +47,27 @@ bool has_only_library_kernels(const Evidence& run) {
          });
 }
 
+/// The sanitizer names a device function, or a kernel that the recorder did not see launched.
+bool has_error_in_unknown_kernel(const Process& process) {
+  return std::ranges::any_of(process.events, [&](const Event& event) {
+    const auto* error = std::get_if<KernelError>(&event.data);
+    return error != nullptr && !error->kernel.empty() &&
+           std::ranges::none_of(process.sampled_launches, [&](const Launch& launch) {
+             return bare_name(launch.kernel) == bare_name(error->kernel);
+           });
+  });
+}
+
+/// The last run's plan again, if only a stack can tell whose an error is.
+std::optional<CheckPlan> pass_with_stacks(const Evidence& last) {
+  if (last.checks.empty() || last.checks.front().device_stacks ||
+      std::ranges::none_of(last.processes, has_error_in_unknown_kernel))
+    return {};
+  CheckPlan plan = last.checks.front();
+  plan.device_stacks = true;
+  return plan;
+}
+
 /// The sanitizer counts the launches of all selected kernels together. So a kernel that comes after
 /// a long loop needs a pass that leaves the loop's kernels out.
 std::optional<CheckPlan> next_pass(std::span<const Evidence> runs, std::string_view tool) {
@@ -220,6 +241,7 @@ std::optional<CheckPlan> next_check(std::span<const Evidence> runs, std::vector<
     if (questions.nan && cause->id == device_assert.id) return values_rerun(runs);
     return questions.wrong ? memcheck_for(*cause, runs) : std::nullopt;
   }
+  if (auto plan = pass_with_stacks(runs.back())) return plan;
   for (const std::string_view name : checkers_for(questions)) {
     std::optional<CheckPlan> plan = CheckPlan{.checker = name};
     if (name == checker::finite_values) {

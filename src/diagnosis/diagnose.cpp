@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "diagnosis/advice.hpp"
 #include "diagnosis/callers.hpp"
@@ -73,6 +74,15 @@ void merge_check(std::vector<Candidate>& all, Candidate next) {
   merge(all, std::move(next));
 }
 
+/// Such a run leaves the verdict to the one that follows.
+bool is_repeated_with_stacks(const Evidence& run, std::span<const Evidence> runs) {
+  CheckPlan plan = run.checks.front();
+  return !std::exchange(plan.device_stacks, true) &&
+         std::ranges::any_of(runs, [&](const Evidence& other) {
+           return std::ranges::count(other.checks, plan) != 0;
+         });
+}
+
 std::vector<Finding> findings_of(std::vector<Candidate> candidates) {
   std::vector<Finding> findings;
   findings.reserve(candidates.size());
@@ -89,7 +99,7 @@ std::vector<Finding> diagnose(std::span<const Evidence> runs) {
   const std::vector<Candidate> recorded = diagnose_job(job, {});
   std::vector<Candidate> all = recorded;
   for (const Evidence& run : runs) {
-    if (run.is_check()) {
+    if (run.is_check() && !is_repeated_with_stacks(run, runs)) {
       for (Candidate& candidate : diagnose_check(run, run.checks.front().checker))
         merge_check(all, std::move(candidate));
     }

@@ -71,10 +71,9 @@ std::optional<Location> SanitizerError::other_location() const {
 
 bool SanitizerError::is_in_library() const {
   if (launch_ != nullptr) return launch_->is_from_library();
-  // Without its callers, a device function's name matches no launch.
-  const auto& launches = scope_.process.sampled_launches;
+  // Without stacks, a device function matches no launch. A later run with stacks judges it.
   return Launch{.kernel = kernel_}.is_from_library() ||
-         (!launches.empty() && std::ranges::all_of(launches, &Launch::is_from_library));
+         !std::ranges::all_of(scope_.run.checks, &CheckPlan::device_stacks);
 }
 
 void SanitizerError::describe_in(Finding& finding) const {

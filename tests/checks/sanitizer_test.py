@@ -26,6 +26,10 @@ class Sanitizer(CheckTest):
         keys = "tool", "kernel_name", "launch_count"
         return [tuple(json.loads(line)[key] for key in keys) for line in lines]
 
+    def initcheck_stacks(self):
+        calls = map(json.loads, (self.folder / "calls.jsonl").read_text().splitlines())
+        return [call["show_backtrace"] for call in calls if call["tool"] == "initcheck"]
+
     def test_thousands_of_unset_reads_are_one_finding_with_all_three_lines(self):
         heading = "Uninitialized __global__ memory read of size 4 bytes"
         place = "at blur+0x90 in FILE:2"
@@ -57,15 +61,23 @@ class Sanitizer(CheckTest):
     def test_initcheck_takes_stacks_only_if_a_kernel_is_the_users(self):
         for case in "one-launch", "library-launch":
             self.assert_clean(self.watch("--why wrong", PROGRAM, case))
-        calls = map(json.loads, (self.folder / "calls.jsonl").read_text().splitlines())
-        stacks = [call["show_backtrace"] for call in calls if call["tool"] == "initcheck"]
-        self.assertEqual(stacks, ["device", "no"])
+        self.assertEqual(self.initcheck_stacks(), ["device", "no"])
+
+    def read_in_device_function(self, caller):
+        heading = "Uninitialized __global__ memory read of size 4 bytes"
+        frame = f"    Device Frame: {caller}"
+        self.log("initcheck", heading, "at load_tile+0x90", THREAD, "Address 0x7f00", frame)
+        alarms = self.watch("--why wrong", PROGRAM, "library-launch")
+        self.assertEqual(self.initcheck_stacks(), ["no", "device"])
+        self.assertEqual([each["id"] for each in self.report["findings"]], ["uninitialised-read"])
+        return alarms
 
     def test_a_read_in_a_librarys_device_function_is_a_note(self):
-        heading = "Uninitialized __global__ memory read of size 4 bytes"
-        self.log("initcheck", heading, "at load_tile+0x90", THREAD, "Address 0x7f00")
-        self.assert_clean(self.watch("--why wrong", PROGRAM, "library-launch"))
-        self.assertEqual([each["id"] for each in self.report["findings"]], ["uninitialised-read"])
+        self.assert_clean(self.read_in_device_function("cub::DeviceScan+0x10"))
+
+    def test_a_read_in_a_kernel_that_was_not_seen_launched_is_an_error(self):
+        alarms = self.read_in_device_function("graph_node+0x10 in FILE:3")
+        self.assertEqual(self.only(alarms, "uninitialised-read")["location"]["line"], 3)
 
     def test_a_librarys_own_reads_are_a_note(self):
         heading = "Uninitialized __global__ memory read of size 4 bytes"
