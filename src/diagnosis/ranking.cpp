@@ -43,6 +43,7 @@ enum class If {
   always,
   root_not_later,
   effect_unconfirmed,
+  effect_ambiguous,
   effect_only_printed,  ///< the program's own words for the error that the recorder saw
   // In the rest both come from a log. A log is often pasted together from a program's output,
   // dmesg and other tools, so the order of its lines does not count.
@@ -69,6 +70,7 @@ constexpr auto table = std::to_array<Explains>({
     {hang, slow_kernel, Reach::kernel, If::always},
     {{hardware, driver}, recovery, Reach::machine, If::always},
     {gpu_failures, {kernel_fault, hang}, Reach::machine, If::root_not_later},
+    {gpu_failures, start_up, Reach::machine, If::effect_ambiguous},
     // A rank that dies takes its memory, and its part of each collective, from its peers.
     {all_but({refused_launch, results}), {kernel_fault, context}, Reach::other_rank, If::root_not_later},
 
@@ -119,6 +121,8 @@ bool holds(If condition, const Candidate& root, const Candidate& effect) {
       return !effect.time.is_known_before(root.time);
     case If::effect_unconfirmed:
       return effect.finding.confidence != Confidence::confirmed;
+    case If::effect_ambiguous:
+      return effect.ambiguous;
     case If::effect_only_printed:
       return effect.inferred && !root.inferred && !root.from_log;
     case If::in_log:

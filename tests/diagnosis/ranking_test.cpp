@@ -52,6 +52,15 @@ TEST(Ranking, BlamesNoRecordedKernelForAFirmwareTimeoutThatThePrintoutShows) {
   EXPECT_EQ(findings[0].find<Effect>()->id, "illegal-address");
 }
 
+TEST(Ranking, BlamesNoHiddenDeviceOnceTheFirmwareHasStopped) {
+  Evidence run = read_log("RuntimeError: No CUDA GPUs are available\n" + xid(119));
+  Process& process = run.processes.at(0);
+  for (Event& event : process.events) event.time.clock = Clock::output;
+  process.recorded = true;
+  process.failures = {{.call = "cuInit", .code = 100, .time = {Clock::wall, 5}}};
+  EXPECT_THAT(ids(diagnosis::diagnose(run)), ElementsAre("firmware-timeout"));
+}
+
 TEST(Ranking, LetsNoLaterHardwareErrorExplainARecordedFault) {
   const auto failing = [](int rank, int code, std::uint64_t ns) {
     return Process{.id = {.rank = rank},
