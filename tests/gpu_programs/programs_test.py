@@ -24,6 +24,19 @@ SETTINGS = {
     "OPENBLAS_NUM_THREADS": "1",
     "TORCHINDUCTOR_COMPILE_THREADS": "1",
 }
+# With 16 programs faulting side by side, an H200's firmware stopped answering (Xid 119).
+FAULTS_AT_ONCE = 3
+CAUSES_WITHOUT_FAULT = {
+    "bad-copy",
+    "device-pointer-on-host",
+    "gpu-unused",
+    "graph-capture",
+    "library-argument",
+    "memory-fragmentation",
+    "memory-leak",
+    "none",
+    "out-of-memory",
+}
 
 
 def free_port():
@@ -156,19 +169,20 @@ def main():
         commands = dict(zip(programs, built, strict=True))
         runs = {program.stem: [] for program in programs}
         dumping = [program for program in programs if "--core-dump" in words(program, "options")]
-        others = [program for program in programs if program not in dumping]
-        # The driver takes minutes for a dump while a dozen other programs fault.
-        for group, jobs in (others, arguments.jobs), (dumping, min(arguments.jobs, 3)):
+        others = [each for each in programs if CAUSES_WITHOUT_FAULT >= set(stated(each, "cause"))]
+        faulting = [program for program in programs if program not in others]
+        few = min(arguments.jobs, FAULTS_AT_ONCE)
+        for group, jobs in (others, arguments.jobs), (faulting, few):
             with ThreadPoolExecutor(jobs) as runner:
                 for number, program in itertools.product(range(arguments.repeat), group):
                     run = program, commands[program], folder / f"{program.stem}.{number}"
                     runs[program.stem].append(
                         runner.submit(watch, arguments.gpudoctor, arguments.option, *run)
                     )
-        for program, command in commands.items():
-            if arguments.sanitizer and program in dumping:
-                first = runs[program.stem][0], folder / f"{program.stem}.0.json"
-                runs[f"{program.stem} (sanitizer)"] = [pool.submit(sanitize, command, *first)]
+        with ThreadPoolExecutor(few) as runner:
+            for program in dumping if arguments.sanitizer else []:
+                run = commands[program], runs[program.stem][0], folder / f"{program.stem}.0.json"
+                runs[f"{program.stem} (sanitizer)"] = [runner.submit(sanitize, *run)]
         passed = sum(print_results(label, futures) for label, futures in runs.items())
     print(f"{passed} of {len(runs)} were right in every run")
     return 0 if passed == len(runs) else 1

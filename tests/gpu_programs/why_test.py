@@ -125,16 +125,17 @@ def main():
         folder = arguments.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         built = pool.map(lambda program: command_for(program, Path(scratch)), programs)
-        runs = {
-            label: [
-                pool.submit(
-                    watch, arguments.gpudoctor, program, command, cause, folder / f"{label}.{run}"
-                )
-                for run in range(arguments.repeat)
-            ]
+        cases = [
+            (label, (program, command, cause))
             for program, plain in zip(programs, built, strict=True)
             for label, command, cause in cases_of(program, plain)
-        }
+        ]
+        runs = {label: [] for label, _ in cases}
+        # One round after another, so that few programs fault at a guard page at once.
+        for run in range(arguments.repeat):
+            for label, case in cases:
+                stem = folder / f"{label}.{run}"
+                runs[label].append(pool.submit(watch, arguments.gpudoctor, *case, stem))
         passed = sum(print_results(label, futures) for label, futures in runs.items())
     print(f"{passed} of {len(runs)} were right in every run")
     return 0 if passed == len(runs) else 1

@@ -188,8 +188,9 @@ def main() -> int:
     if not cases:
         sys.exit(f"no case matches {arguments.only}")
     # Recovery from a fault stalls the whole GPU, which would look like slow healthy kernels.
+    # Many faults at once can even stop its firmware (Xid 119).
     phases = [
-        ([case for case in cases if not case.alone and case.cause], arguments.jobs),
+        ([case for case in cases if not case.alone and case.cause], min(arguments.jobs, 3)),
         ([case for case in cases if not case.alone and not case.cause], arguments.jobs),
         ([case for case in cases if case.alone], 1),
     ]
