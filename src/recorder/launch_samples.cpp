@@ -16,6 +16,7 @@ namespace gpudoctor::recorder {
   static constinit HashMap<Sampled, 1 << 14> sites;
   static constinit HashMap<bool, 1 << 14> kernels;
 
+  if (launch.kernel == 0) return;
   std::uint64_t pointers = 0;
   for (std::uint32_t i = 0; i < launch.pointers.count; ++i)
     pointers = mix(pointers, launch.pointers.values[i]);

@@ -158,14 +158,18 @@ CUresult launch_on(Stream& stream, Call& call, Launch& launch, bool held) {
   return result;
 }
 
+/// The sanitizer may log an error of a launch and then never return, so we cannot sample it after.
+bool is_sampled_first(const Launch& launch) {
+  return session.settings.under_sanitizer != 0 && launch.number != 0 && launch.stream == 0;
+}
+
 CUresult launch_followed(Call& call, CUstream handle, Launch& launch) {
   if (is_capturing(handle)) return capture(call, handle, launch);
   Stream* stream = lock_stream(handle);
   if (stream == nullptr) {
     // The number orders the launch among the frees, for the check of its arguments.
     launch.number = ++shared().launch_numbers;
-    // The sanitizer may log an error of this launch, and then never return.
-    if (session.settings.under_sanitizer != 0 && launch.kernel != 0) sample_launch(launch);
+    if (is_sampled_first(launch)) sample_launch(launch);
     return call();
   }
   start_poll_thread();
@@ -216,7 +220,7 @@ CUresult launch(Call& call, CUstream stream, Launch& launch, CUfunction function
   count(launch);
   if (launch.number != 0) check_for_freed_arguments(launch);
   if (checks_stream_order()) check_launch_order(launch, call.resolve(stream));
-  if (session.settings.sample_launches != 0 && launch.kernel != 0) sample_launch(launch);
+  if (session.settings.sample_launches != 0 && !is_sampled_first(launch)) sample_launch(launch);
   return result;
 }
 

@@ -12,8 +12,6 @@ using channel::Launch;
 
 /// A fault in any repeat of one launch gives the same report, so this many can share a marker.
 constexpr std::uint32_t repeats_per_marker = 16;
-/// Repeats share a marker only while they end this fast. A slow launch needs its own to be timed.
-constexpr std::uint64_t quick_ns = 2 * ns_per_ms;
 constexpr std::uint32_t launches_per_rare_marker = 16;
 
 /// Identical launches have the same hash. It is never 0.
@@ -46,15 +44,6 @@ bool continues_operation(Stream& stream, const Launch& launch) {
   return continues;
 }
 
-/// Any other launch keeps a marker on each side, and so stays the only suspect for its own fault.
-bool continues_safe_repeats(Stream& stream, const Launch& launch, std::uint64_t hash) {
-  constexpr std::uint32_t launches_per_marker = 8;
-  const std::uint32_t before = stream.marker_pending ? stream.safe_in_a_row : 0;
-  stream.safe_in_a_row =
-      stream.safe_repeats.check(launch, hash, stream.slot) ? before % launches_per_marker + 1 : 0;
-  return stream.safe_in_a_row > 1;
-}
-
 bool continues_quick_series(Stream& stream, std::uint64_t hash) {
   stream.repeats = std::exchange(stream.launch_hash, hash) == hash ? stream.repeats + 1 : 0;
   Stream::Pace& pace = stream.pace;
@@ -80,7 +69,8 @@ bool shares_marker(Stream& stream, const Launch& launch, bool must_share) {
   }
   // Each rule starts afresh after another's launches, so that their groups do not merge.
   const std::uint64_t hash = hash_of(launch);
-  if (continues_safe_repeats(stream, launch, hash)) {
+  if (!stream.marker_pending) stream.safe_repeats.end_group();
+  if (stream.safe_repeats.joins_group(launch, hash, stream.slot)) {
     stream.operation = {};
     stream.launch_hash = 0;
     return true;
@@ -88,7 +78,7 @@ bool shares_marker(Stream& stream, const Launch& launch, bool must_share) {
   const bool is_same_operation = continues_operation(stream, launch);
   if (is_same_operation) stream.launch_hash = 0;
   const bool shares = is_same_operation || continues_quick_series(stream, hash) || must_share;
-  if (shares) stream.safe_in_a_row = 0;
+  if (shares) stream.safe_repeats.end_group();
   return shares;
 }
 

@@ -13,8 +13,7 @@ namespace gpudoctor::recorder {
 namespace {
 
 constexpr std::uint32_t launches_to_end_in = 5;
-/// A group of such launches must end long before its stream would count as held.
-constexpr std::uint64_t quick_ns = 2 * ns_per_ms;
+constexpr std::uint32_t largest_group = 8;
 
 enum class Kind : std::uint8_t { unread, other, of_pytorch, product };
 
@@ -90,7 +89,7 @@ void SafeRepeats::follow_timed_launch(const channel::Launch& next, std::uint32_t
     slot_of(key_).store(tag_of(key_), std::memory_order_relaxed);
 }
 
-bool SafeRepeats::check(const channel::Launch& launch, std::uint64_t hash, std::uint32_t slot) {
+bool SafeRepeats::is_safe(const channel::Launch& launch, std::uint64_t hash, std::uint32_t slot) {
   if (launches_left_ != 0) follow_timed_launch(launch, slot);
   // The hash lacks sizes and strides. Under Python, a framework derives those from its arrays.
   if (channel::python_part(launch.stack) == 0 || !has_fixed_addresses(launch)) return false;
@@ -103,6 +102,12 @@ bool SafeRepeats::check(const channel::Launch& launch, std::uint64_t hash, std::
     launched_ns_ = now_ns();
   }
   return false;
+}
+
+bool SafeRepeats::joins_group(const channel::Launch& launch, std::uint64_t hash,
+                              std::uint32_t slot) {
+  group_size_ = is_safe(launch, hash, slot) ? group_size_ % largest_group + 1 : 0;
+  return group_size_ > 1;
 }
 
 }  // namespace gpudoctor::recorder

@@ -97,7 +97,6 @@ Context* context_of(CUstream handle) {
   stream->delayed = all_were_delayed.load();
   stream->backlog = {};
   stream->launch_hash = 0;
-  stream->safe_in_a_row = 0;
   stream->safe_repeats = {};
   stream->operation = {};
   channel::Stream& visible = stream->shared_part();

@@ -21,10 +21,9 @@ struct Stream {
   std::uintptr_t owner;  ///< for a per-thread stream, the only thread that can use it
   std::uint32_t slot;
   std::atomic<bool> marker_pending;
-  std::atomic<bool> delayed;    ///< a copy or a wait has been queued since its last launch
-  std::uint64_t launch_hash;    ///< of its last launch
-  std::uint32_t repeats;        ///< launches in a row that may share a marker
-  std::uint32_t safe_in_a_row;  ///< safe repeats since the last marker
+  std::atomic<bool> delayed;  ///< a copy or a wait has been queued since its last launch
+  std::uint64_t launch_hash;  ///< of its last launch
+  std::uint32_t repeats;      ///< launches in a row that may share a marker
   SafeRepeats safe_repeats;
   struct Pace {
     std::uint64_t done, looked_ns, advanced_ns;
