@@ -7,6 +7,7 @@
 #include <set>
 
 #include "diagnosis/causes.hpp"
+#include "diagnosis/sanitizer_errors.hpp"
 #include "model/report.hpp"
 #include "model/text.hpp"
 
@@ -53,7 +54,7 @@ bool has_error_in_unknown_kernel(const Process& process) {
     const auto* error = std::get_if<KernelError>(&event.data);
     return error != nullptr && !error->kernel.empty() &&
            std::ranges::none_of(process.sampled_launches, [&](const Launch& launch) {
-             return bare_name(launch.kernel) == bare_name(error->kernel);
+             return names_kernel_of(*error, launch);
            });
   });
 }

@@ -14,12 +14,21 @@ namespace {
 
 bool is_own_site(const Site& site) { return site.stack.front().owner == owner::user; }
 
+bool names_caller(const KernelError& error) {
+  return error.other_access.empty() && !error.other_function.empty();
+}
+
 }  // namespace
+
+bool names_kernel_of(const KernelError& error, const Launch& launch) {
+  const std::string_view name = bare_name(launch.kernel);
+  return name == bare_name(error.other_function) ||
+         (!names_caller(error) && name == bare_name(error.kernel));
+}
 
 SanitizerError::SanitizerError(const ProcessScope& scope, const Event& event)
     : scope_(scope), error_(event.as<KernelError>()) {
-  const bool names_caller = error_.other_access.empty() && !error_.other_function.empty();
-  kernel_ = names_caller ? error_.other_function : error_.kernel;
+  kernel_ = names_caller(error_) ? error_.other_function : error_.kernel;
   const auto address = error_.allocation ? error_.allocation : error_.at;
   const auto holds_address = [&](const BufferArgument& buffer) {
     return address && *address - buffer.address < buffer.bytes &&
@@ -28,10 +37,8 @@ SanitizerError::SanitizerError(const ProcessScope& scope, const Event& event)
   // An address may be used again, so its size and a launch of this kernel tell whose it was.
   for (const Launch& sample : scope.process.sampled_launches) {
     const auto buffer = std::ranges::find_if(sample.buffers, holds_address);
-    const bool is_named = error_.kernel.empty()
-                              ? buffer != sample.buffers.end()
-                              : bare_name(sample.kernel) == bare_name(kernel_) ||
-                                    bare_name(sample.kernel) == bare_name(error_.other_function);
+    const bool is_named =
+        error_.kernel.empty() ? buffer != sample.buffers.end() : names_kernel_of(error_, sample);
     if (!is_named || (launch_ != nullptr && buffer == sample.buffers.end())) continue;
     launch_ = &sample;
     kernel_ = sample.kernel;

@@ -7,6 +7,9 @@
 
 namespace gpudoctor::diagnosis {
 
+/// Whether the sanitizer's error is in the kernel of this launch, or in a function that it called.
+bool names_kernel_of(const KernelError& error, const Launch& launch);
+
 /// An error that compute-sanitizer printed, with what the recorder knows of its launch.
 class SanitizerError {
  public:
