@@ -100,7 +100,16 @@ std::vector<Fact> name_kernel(const ProcessScope& scope, const Fault& fault, Fin
     return {fact_of(*suspects.front())};
   }
   finding.confidence = std::min(finding.confidence, Confidence::likely);
-  return list_suspects(scope, suspects, finding);
+  std::vector<Fact> facts = list_suspects(scope, suspects, finding);
+  const auto is_elsewhere = [&](const Launch* each) {
+    return !each->site.is_at(suspects.front()->site);
+  };
+  if (finding.location && std::ranges::any_of(suspects, is_elsewhere)) {
+    facts.emplace_back(
+        Remark{"unsettled",
+               "several lines launched this kernel, and any of them may be the one at fault"});
+  }
+  return facts;
 }
 
 /// Says what else could have caused the fault, unseen by the recorder.
