@@ -118,20 +118,21 @@ def watch(gpudoctor, options, program, command, stem):
     return seconds, mistakes_in(json.loads(report.read_text()), done.returncode, program)
 
 
-def sanitize(command, first_run, report):
+def sanitize(command, report):
     """The line inside the kernel must be compute-sanitizer's too."""
+    start = time.monotonic()
     done = subprocess.run(
         ["timeout", "120", "compute-sanitizer", "--print-limit", "1", *command],
         capture_output=True,
         text=True,
         check=False,
     )
-    first_run.result()
     findings = json.loads(report.read_text())["findings"]
     dumped = [fact for each in findings for fact in each["facts"] if fact["kind"] == "exception"]
     ours = [fact["stack"][0]["line"] for fact in dumped]
     theirs = [int(line) for line in re.findall(r"\bat .* in \S+:(\d+)", done.stdout)[:1]]
-    return 0, [] if ours and ours == theirs else [f"line {ours}, against {done.stdout[:600]!r}"]
+    mistakes = [] if ours and ours == theirs else [f"line {ours}, against {done.stdout[:600]!r}"]
+    return time.monotonic() - start, mistakes
 
 
 def parse_arguments():
@@ -167,25 +168,28 @@ def main():
         folder.mkdir(parents=True, exist_ok=True)
         built = pool.map(lambda program: command_for(program, Path(scratch)), programs)
         commands = dict(zip(programs, built, strict=True))
-        runs = {program.stem: [] for program in programs}
         dumping = [program for program in programs if "--core-dump" in words(program, "options")]
         others = [each for each in programs if CAUSES_WITHOUT_FAULT >= set(stated(each, "cause"))]
         faulting = [program for program in programs if program not in others]
         few = min(arguments.jobs, FAULTS_AT_ONCE)
+        passes = []
         for group, jobs in (others, arguments.jobs), (faulting, few):
             with ThreadPoolExecutor(jobs) as runner:
+                runs = {program.stem: [] for program in group}
                 for number, program in itertools.product(range(arguments.repeat), group):
                     run = program, commands[program], folder / f"{program.stem}.{number}"
                     runs[program.stem].append(
                         runner.submit(watch, arguments.gpudoctor, arguments.option, *run)
                     )
+                passes += itertools.starmap(print_results, runs.items())
         with ThreadPoolExecutor(few) as runner:
+            runs = {}
             for program in dumping if arguments.sanitizer else []:
-                run = commands[program], runs[program.stem][0], folder / f"{program.stem}.0.json"
+                run = commands[program], folder / f"{program.stem}.0.json"
                 runs[f"{program.stem} (sanitizer)"] = [runner.submit(sanitize, *run)]
-        passed = sum(print_results(label, futures) for label, futures in runs.items())
-    print(f"{passed} of {len(runs)} were right in every run")
-    return 0 if passed == len(runs) else 1
+            passes += itertools.starmap(print_results, runs.items())
+    print(f"{sum(passes)} of {len(passes)} were right in every run")
+    return 0 if all(passes) else 1
 
 
 if __name__ == "__main__":

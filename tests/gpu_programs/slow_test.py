@@ -81,12 +81,14 @@ def check_busy_share(watched, plain, mistakes):
     ours = 100 * use["busy_share"]
     if len(plain.figures) < 2:
         return f"busy {ours:.0f}"
-    # The profiler slows launches down, so its kernels' time is also set against the plain step.
     step, own_share, kernel_seconds = plain.figures
-    theirs = 100 * own_share, 100 * kernel_seconds / step
-    if not min(theirs) - MOST_POINTS <= ours <= max(theirs) + MOST_POINTS:
+    theirs, of_plain_step = 100 * own_share, 100 * kernel_seconds / step
+    # The profiler stretches a graph of tiny kernels until they alone outlast the plain step. Its
+    # share then describes another run, and says only that the plain one is nearly always busy.
+    allowed = [theirs, 100] if of_plain_step > 100 else [theirs]
+    if all(abs(ours - share) > MOST_POINTS for share in allowed):
         mistakes.append("another busy share")
-    return f"busy {ours:.1f} against {theirs[0]:.1f} and {theirs[1]:.1f}"
+    return f"busy {ours:.1f} against {theirs:.1f}, or {of_plain_step:.1f} of the plain step"
 
 
 def check_finding(program, runs, mistakes):

@@ -23,6 +23,9 @@ from typing import Any
 
 from cases import CASES, FRAMEWORKS, STATIC, Case
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "gpu_programs"))
+from programs_test import FAULTS_AT_ONCE
+
 SKIPPED = 77
 Json = dict[str, Any]
 
@@ -188,9 +191,9 @@ def main() -> int:
     if not cases:
         sys.exit(f"no case matches {arguments.only}")
     # Recovery from a fault stalls the whole GPU, which would look like slow healthy kernels.
-    # Many faults at once can even stop its firmware (Xid 119).
+    few = min(arguments.jobs, FAULTS_AT_ONCE)
     phases = [
-        ([case for case in cases if not case.alone and case.cause], min(arguments.jobs, 3)),
+        ([case for case in cases if not case.alone and case.cause], few),
         ([case for case in cases if not case.alone and not case.cause], arguments.jobs),
         ([case for case in cases if case.alone], 1),
     ]

@@ -6,7 +6,7 @@
 // says: (?i)2\^31|overflow|32.bit
 #include "check.cuh"
 
-constexpr int kColumns = 65536, kStripRows = 16;
+constexpr int kColumns = 65536, kStripRows = 2;
 
 __global__ void elevate(float* strip, int first_row, int columns, long long first_cell) {
   unsigned row = first_row + blockIdx.y, column = blockIdx.x * blockDim.x + threadIdx.x;
