@@ -96,7 +96,7 @@ std::string type_of_size(std::uint64_t bytes) {
 }
 
 void name_the_slip(const Copy& copy, std::uint64_t room, CopyMistake& mistake) {
-  constexpr std::uint64_t largest_element = 256;
+  constexpr std::uint64_t largest_element = 16;
   const std::uint64_t bytes = copy.row_bytes * copy.rows;
   const std::uint64_t factor = bytes % room == 0 ? bytes / room : 0;
   if (room == sizeof(void*)) {
@@ -109,13 +109,19 @@ void name_the_slip(const Copy& copy, std::uint64_t room, CopyMistake& mistake) {
   } else if (factor == 2) {
     mistake.hint = "that is twice the buffer, as sizeof(double) is twice sizeof(float)";
     mistake.fix = "Use the same element type and count in both lines: count * sizeof(*pointer).";
-  } else if (factor > 2 && factor <= largest_element) {
+  } else if (factor > 2 && (factor > largest_element || factor % sizeof(float) != 0)) {
+    mistake.hint = fmt::format("that is {} times the buffer", format_count(factor));
+    mistake.fix = fmt::format(
+        "One of the two sizes has a factor that the other lacks, such as a dimension or sizeof(T). "
+        "If this call is right, allocate {}.",
+        counted(bytes, "byte"));
+  } else if (factor > 2) {
     mistake.hint = fmt::format("that is {} times the buffer, and {} is {}", factor, factor,
                                type_of_size(factor));
     mistake.fix = fmt::format(
         "Allocations count bytes, not elements. Allocate count * sizeof(T), which is {} here.\n"
         "If the allocation is right, this call multiplies by the element's size twice.",
-        format_bytes(bytes));
+        counted(bytes, "byte"));
   }
 }
 
@@ -129,7 +135,7 @@ Mistake overrun(const Copy& copy, const End& end) {
       end.symbol.empty()
           ? fmt::format("a {}buffer of {}", end.region == region::pinned ? "pinned " : "",
                         format_bytes(room))
-          : fmt::format("{}, which has {}", end.symbol, format_bytes(room));
+          : fmt::format("{}, which has {},", end.symbol, format_bytes(room));
   CopyMistake mistake{fmt::format("a {} of {} {} {}", noun_for(copy), format_bytes(extent),
                                   end.preposition, holder),
                       "Use one size in bytes for the allocation and for this call."};
@@ -140,6 +146,13 @@ Mistake overrun(const Copy& copy, const End& end) {
     mistake.hint = "as a signed number, the size is negative";
     mistake.fix =
         "An int overflowed at 2^31, or a subtraction went below 0. Compute the size in size_t.";
+  } else if (offset >= room) {
+    mistake.hint = offset == room ? "it starts just behind the buffer"
+                                  : fmt::format("it starts in no buffer, {} behind the nearest",
+                                                format_bytes(offset - room));
+    mistake.fix =
+        "Check the offset. A loop over chunks may run once too often, and adding to a T* counts "
+        "elements, not bytes.";
   } else if (offset != 0) {
     mistake.hint = fmt::format("it starts {} into the buffer", format_bytes(offset));
     mistake.fix =

@@ -1,5 +1,6 @@
 #include "diagnosis/effects.hpp"
 
+#include "model/describe.hpp"
 #include "model/text.hpp"
 
 namespace gpudoctor::diagnosis {
@@ -15,6 +16,8 @@ void Root::fold(const Candidate& other, Standing standing) {
     if (effect.process != finding.process || other.category == Category::hardware) join(effect);
   } else if (effect.process && effect.process != finding.process) {
     add_other_process(other, standing);
+  } else if (same_error && other.category == Category::bad_call) {
+    add_other_call(effect);
   } else if (!same_error && effect.severity == Severity::error) {
     const auto* line = effect.find<LogLine>();
     finding.facts.emplace_back(
@@ -31,6 +34,15 @@ void Root::join(const Finding& other) {
     finding.summary = other.summary;
   }
   if (!other.facts.empty()) finding.facts.push_back(other.facts.front());
+}
+
+/// Refused calls do not cause each other, so each line may need a fix of its own.
+void Root::add_other_call(const Finding& other) {
+  constexpr std::size_t most_listed = 6;
+  if (other.severity == Severity::note || other_calls_ == most_listed) return;
+  ++other_calls_;
+  const std::string place = other.location ? describe(other.location->site.frame()) + ": " : "";
+  root_.finding.facts.emplace_back(Remark{"also", place + other.summary});
 }
 
 void Root::add_other_process(const Candidate& other, Standing standing) {

@@ -25,10 +25,12 @@ class Root {
 
  private:
   void join(const Finding& other);
+  void add_other_call(const Finding& other);
   void add_other_process(const Candidate& other, Standing standing);
   void name_first();
 
   Candidate root_;
+  std::size_t other_calls_ = 0;
   std::map<std::pair<std::string, std::string>, OtherProcesses> elsewhere_;  ///< by id and kernel
   const Candidate* runner_up_ = nullptr;  ///< the earliest as telling one of another process
   bool preceded_ = false;                 ///< by a less telling failure of another process

@@ -33,6 +33,8 @@ std::string subject_of(const Event& event) {
                        error->other_function, error->other_line.value_or(0));
   if (const auto* request = std::get_if<SharedMemoryRequest>(&event.data))
     return request->required_bytes == 0 ? "" : "a request with figures";
+  if (const auto* refused = std::get_if<RefusedArgument>(&event.data))
+    return fmt::format("{} {} {}", refused->routine, refused->number, refused->name);
   if (const auto* versions = std::get_if<Versions>(&event.data))
     return versions->name + versions->found;
   return event.as<LibraryFile>().name;

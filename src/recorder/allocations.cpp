@@ -255,6 +255,20 @@ std::optional<channel::Buffer> device_buffer_at(CUdeviceptr address) {
   return buffer;
 }
 
+std::optional<channel::Buffer> device_buffer_below(CUdeviceptr address) {
+  // An offset in bytes that is added to a double* lands up to this many times too far.
+  constexpr std::uint64_t reach = sizeof(double);
+  if (driver_knows(address)) return {};
+  const Lock lock(mutex);
+  const Allocation* nearest = nullptr;
+  live.for_each([&](const Allocation& each) {
+    if (each.address <= address && (nearest == nullptr || each.address > nearest->address))
+      nearest = &each;
+  });
+  if (nearest == nullptr || (address - nearest->address) / reach >= nearest->bytes) return {};
+  return describe(*nearest);
+}
+
 void remove_allocation(const Allocation& allocation, Index freed_at) {
   const Lock lock(mutex);
   const Allocation* found = live.find(allocation.address);

@@ -38,6 +38,8 @@ std::optional<Allocation> find_allocation(CUdeviceptr address);
 std::optional<Allocation> allocation_around(CUdeviceptr address);
 /// The live or freed buffer that holds the address. A signal handler may call this.
 std::optional<channel::Buffer> device_buffer_at(CUdeviceptr address);
+/// For an address that the driver does not know, the live buffer that ends shortly before it.
+std::optional<channel::Buffer> device_buffer_below(CUdeviceptr address);
 /// Records the buffer as freed, and subtracts it from its site's total. Does nothing if the driver
 /// has already given its address to another thread.
 void remove_allocation(const Allocation& allocation, Index freed_at);

@@ -32,6 +32,12 @@ void resolve(CopyEnd& end) {
   end.buffer = *device;
 }
 
+/// A loop with one chunk too many starts its last copy behind the buffer.
+void resolve_stray(CopyEnd& end) {
+  if (end.region != Region::unknown || end.declared != Side::device) return;
+  if (const auto buffer = device_buffer_below(end.address)) end.buffer = *buffer;
+}
+
 CopyEnd pitched_end(CUmemorytype type, const void* host, CUdeviceptr device, std::size_t pitch,
                     std::size_t x, std::size_t y) {
   const bool on_host = type == CU_MEMORYTYPE_HOST;
@@ -63,9 +69,7 @@ CUresult while_copying(Call& call, const Copy& copy, CUstream stream, bool is_as
                        : action();
   this_thread.copy = nullptr;
   if (checks_stream_order() && ok(result)) check_copy_order(copy, call.resolve(stream));
-  if (result != CUDA_ERROR_INVALID_VALUE || copy.rows == 0) return result;
-  const Copy resolved = resolve_ends(copy);
-  return call.failed(result, {.copy = &resolved});
+  return note_refusal(call, result, copy);
 }
 
 }  // namespace
@@ -86,12 +90,33 @@ Copy pitched_copy(const CUDA_MEMCPY2D* copy) {
           copy->WidthInBytes, copy->Height};
 }
 
+Copy volume_copy(const CUDA_MEMCPY3D* copy) {
+  if (copy == nullptr || copy->dstMemoryType == CU_MEMORYTYPE_ARRAY ||
+      copy->srcMemoryType == CU_MEMORYTYPE_ARRAY)
+    return {};
+  if (copy->Depth > 1 && (copy->dstHeight != copy->Height || copy->srcHeight != copy->Height))
+    return {};
+  return {pitched_end(copy->dstMemoryType, copy->dstHost, copy->dstDevice, copy->dstPitch,
+                      copy->dstXInBytes, copy->dstZ * copy->dstHeight + copy->dstY),
+          pitched_end(copy->srcMemoryType, copy->srcHost, copy->srcDevice, copy->srcPitch,
+                      copy->srcXInBytes, copy->srcZ * copy->srcHeight + copy->srcY),
+          copy->WidthInBytes, copy->Height * copy->Depth};
+}
+
 Copy fill_of(CUdeviceptr to, std::size_t pitch, std::uint32_t value_bytes, std::size_t count,
              std::size_t rows) {
   return {.to = {to, pitch, Side::device},
           .row_bytes = count * value_bytes,
           .rows = rows,
           .fill_bytes = value_bytes};
+}
+
+CUresult note_refusal(Call& call, CUresult result, const Copy& copy) {
+  if (result != CUDA_ERROR_INVALID_VALUE || copy.rows == 0) return result;
+  Copy resolved = resolve_ends(copy);
+  resolve_stray(resolved.to);
+  resolve_stray(resolved.from);
+  return call.failed(result, {.copy = &resolved});
 }
 
 CUresult make_copy(Call& call, const Copy& copy) {

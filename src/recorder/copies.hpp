@@ -10,8 +10,14 @@ channel::Copy linear_copy(std::uint64_t to, channel::Side to_side, std::uint64_t
                           channel::Side from_side, std::uint64_t bytes);
 /// Has no rows if an end is a CUDA array.
 channel::Copy pitched_copy(const CUDA_MEMCPY2D* copy);
+/// The same, and also if it leaves out part of each slice, because its rows are then not evenly
+/// spaced.
+channel::Copy volume_copy(const CUDA_MEMCPY3D* copy);
 channel::Copy fill_of(CUdeviceptr to, std::size_t pitch, std::uint32_t value_bytes,
                       std::size_t count, std::size_t rows);
+
+/// Returns the result. If the driver has refused the copy, it first records what lies at both ends.
+CUresult note_refusal(Call& call, CUresult result, const channel::Copy& copy);
 
 // The hooks of a blocking call, and of one that takes a stream.
 CUresult make_copy(Call& call, const channel::Copy& copy);

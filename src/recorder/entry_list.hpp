@@ -147,9 +147,9 @@
   TWIN(cuMemcpyHtoDAsync_v2, cuMemcpyHtoDAsync, 3020, _ptsz, copies_to_device)                     \
   TWIN(cuMemcpyDtoHAsync_v2, cuMemcpyDtoHAsync, 3020, _ptsz, copies_to_host)                       \
   TWIN(cuMemcpyDtoDAsync_v2, cuMemcpyDtoDAsync, 3020, _ptsz, copies_on_device)                     \
-  TWIN(cuMemcpyPeerAsync, cuMemcpyPeerAsync, 4000, _ptsz, queues_at_length)                        \
+  TWIN(cuMemcpyPeerAsync, cuMemcpyPeerAsync, 4000, _ptsz, copies_to_peer)                          \
   TWIN(cuMemcpy2DAsync_v2, cuMemcpy2DAsync, 3020, _ptsz, copies_rows)                              \
-  TWIN(cuMemcpy3DAsync_v2, cuMemcpy3DAsync, 3020, _ptsz, queues_at_length)                         \
+  TWIN(cuMemcpy3DAsync_v2, cuMemcpy3DAsync, 3020, _ptsz, copies_volume)                            \
   TWIN(cuMemcpy3DPeerAsync, cuMemcpy3DPeerAsync, 4000, _ptsz, queues_at_length)                    \
   TWIN(cuMemcpyBatchAsync, cuMemcpyBatchAsync, 12080, _ptsz, queues_at_length)                     \
   TWIN(cuMemcpyBatchAsync_v2, cuMemcpyBatchAsync, 13000, _ptsz, queues_at_length)                  \
@@ -177,10 +177,10 @@
   TWIN(cuMemcpyHtoD_v2, cuMemcpyHtoD, 3020, _ptds, copies_to_device)                               \
   TWIN(cuMemcpyDtoH_v2, cuMemcpyDtoH, 3020, _ptds, copies_to_host)                                 \
   TWIN(cuMemcpyDtoD_v2, cuMemcpyDtoD, 3020, _ptds, copies_on_device)                               \
-  TWIN(cuMemcpyPeer, cuMemcpyPeer, 4000, _ptds, waits)                                             \
+  TWIN(cuMemcpyPeer, cuMemcpyPeer, 4000, _ptds, copies_to_peer)                                    \
   TWIN(cuMemcpy2D_v2, cuMemcpy2D, 3020, _ptds, copies_rows)                                        \
   TWIN(cuMemcpy2DUnaligned_v2, cuMemcpy2DUnaligned, 3020, _ptds, copies_rows)                      \
-  TWIN(cuMemcpy3D_v2, cuMemcpy3D, 3020, _ptds, waits)                                              \
+  TWIN(cuMemcpy3D_v2, cuMemcpy3D, 3020, _ptds, copies_volume)                                      \
   TWIN(cuMemcpy3DPeer, cuMemcpy3DPeer, 4000, _ptds, waits)                                         \
   TWIN(cuMemcpyDtoA_v2, cuMemcpyDtoA, 3020, _ptds, waits)                                          \
   TWIN(cuMemcpyAtoD_v2, cuMemcpyAtoD, 3020, _ptds, waits)                                          \

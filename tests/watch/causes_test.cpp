@@ -158,6 +158,8 @@ std::vector<Case> refused_calls() {
        {"16 KiB into a buffer of 4 KiB", "sizeof(float)"}},
       {"copy-into-pointer", "bad-copy", "", {"size of a pointer"}},
       {"copy-past-offset", "bad-copy", "", {"starts 3 KiB into", "1 KiB past its end"}},
+      {"copy-behind-the-end", "bad-copy", "", {"starts just behind the buffer", "buffer of 4 MiB"}},
+      {"two-bad-copies", "bad-copy", "", {"buffer of 4 KiB", "a copy of 56 bytes"}},
       {"copy-the-wrong-way", "bad-copy", "", {"source of a device-to-host copy is host memory"}},
       {"copy-from-freed", "bad-copy", "", {"had been freed", "freed at pointers.cpp"}},
       {"fill-words", "bad-copy", "", {"counts values"}},

@@ -127,6 +127,28 @@ void copy_into(std::size_t buffer_bytes, std::size_t offset, std::size_t bytes) 
   cuMemcpyHtoD(buffer + offset, host.data(), bytes);
 }
 
+void copy_behind_the_end() {
+  start();
+  const std::vector<char> host(64);
+  const CUdeviceptr buffer = allocate(4 * mebibyte);
+  // The double's buffers lie among the host's, and a real one is followed by reserved addresses.
+  const CUdeviceptr behind = buffer + 4 * mebibyte;
+  require(mprotect(on_host<void>(behind), 4096, PROT_NONE) == 0);
+  blame_next_line();
+  cuMemcpyHtoD(behind, host.data(), 64);
+  mprotect(on_host<void>(behind), 4096, PROT_READ | PROT_WRITE);
+}
+
+void make_two_bad_copies() {
+  start();
+  const std::vector<char> host(16384);
+  const CUdeviceptr first = allocate(4096);
+  const CUdeviceptr second = allocate(8);
+  blame_next_line();
+  cuMemcpyHtoD(first, host.data(), 16384);
+  require(cuMemcpyHtoD(second, host.data(), 56) != CUDA_SUCCESS);
+}
+
 void copy_the_wrong_way() {
   start();
   const std::vector<char> host(64);
@@ -213,6 +235,8 @@ Cases pointer_cases() {
       {"copy-elements-for-bytes", [] { copy_into(4096, 0, 16384); }},
       {"copy-into-pointer", [] { copy_into(8, 0, 56); }},
       {"copy-past-offset", [] { copy_into(4096, 3072, 2048); }},
+      {"copy-behind-the-end", copy_behind_the_end},
+      {"two-bad-copies", make_two_bad_copies},
       {"copy-that-fits", [] { copy_into(4096, 2048, 2048); }},
       {"copy-the-wrong-way", copy_the_wrong_way},
       {"copy-from-freed", copy_from_freed},

@@ -99,6 +99,12 @@ void report_printed_refusal(ProcessScope& scope) {
   explain_printed(*event, finding);
   if (status->quote && event->quote && status->quote->line != event->quote->line)
     finding.facts.push_back(fact_of(*status));
+  scope.claim(*event);
+  for (const Event* other : scope.events({EventKind::argument_refused})) {
+    Finding explained;
+    explain_printed(*other, explained);
+    finding.facts.emplace_back(Remark{"also", explained.summary});
+  }
   claim_printed(scope);
   scope.report(std::move(finding), event->time);
 }
