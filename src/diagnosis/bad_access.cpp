@@ -73,20 +73,25 @@ void explain_heap(Finding& finding) {
           "with cudaDeviceSetLimit(cudaLimitMallocHeapSize, bytes).");
 }
 
-void explain_null_arguments(const Launch& launch, Finding& finding) {
+void explain_null_arguments(const Process& process, const Launch& launch, Finding& finding) {
   if (has_hidden_arguments(launch)) return;
   bool unknown = launch.has_null_argument && launch.zero_arguments.empty();
   std::vector<std::string> nulls;
   for (const int position : launch.zero_arguments) {
     const auto is_pointer = takes_pointer(launch, position);
-    if (is_pointer.value_or(false)) nulls.push_back(describe_argument(launch, position));
+    const bool in_all = std::ranges::all_of(process.suspects, [&](const Launch& each) {
+      return std::ranges::count(each.zero_arguments, position) != 0;
+    });
+    if (is_pointer.value_or(false)) {
+      nulls.push_back(fmt::format("{} is a null pointer{}", describe_argument(launch, position),
+                                  in_all ? "" : " in some of the launches that were in flight"));
+    }
     unknown = unknown || !is_pointer;
   }
   if (nulls.empty() && unknown)
     finding.facts.emplace_back(
         Remark{"zero", "a pointer-sized argument is 0; is it a null pointer?"});
-  for (const std::string& argument : nulls)
-    finding.facts.emplace_back(Remark{"null", argument + " is a null pointer"});
+  for (const std::string& text : nulls) finding.facts.emplace_back(Remark{"null", text});
   if (nulls.empty() || launch.site.has_python()) return;
   add_fix(finding,
           "If the kernel needs the null argument, allocate it and check cudaMalloc's result. A "
@@ -150,7 +155,7 @@ std::string explain_global(const ProcessScope& scope, const Launch& launch, std:
       finding.facts.emplace_back(fact_of(buffer, scope.run.observations));
   }
   if (may_be_null && exception && exception->calls_malloc) explain_heap(finding);
-  if (may_be_null) explain_null_arguments(launch, finding);
+  if (may_be_null) explain_null_arguments(scope.process, launch, finding);
   if (address && may_be_null) {
     add_fix(finding, "Find which pointer on this line is null, and where it should have been set.");
     return fmt::format("{} through a null pointer", verb == "touched" ? "went" : verb);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "diagnosis/advice.hpp"
@@ -41,6 +42,19 @@ bool is_in_recordings(const Candidate& logged, std::span<const Candidate> record
     const bool same = root.cause == logged.cause && root.subject == logged.subject &&
                       logged.finding.kernel.empty();
     return root.finding.severity >= logged.finding.severity && (same || explains(root, logged));
+  });
+}
+
+/// The log of a crash tells again what its core dump shows, without the kernel.
+void drop_faults_that_dumps_show(std::vector<Candidate>& all) {
+  std::set<const Cause*> dumped;
+  for (const Candidate& each : all) {
+    if (each.finding.find<DumpedFault>() != nullptr)
+      dumped.insert({each.cause, each.cause->split_from});
+  }
+  std::erase_if(all, [&](const Candidate& each) {
+    return each.from_log && each.finding.kernel.empty() && dumped.contains(each.cause) &&
+           each.finding.find<DumpedFault>() == nullptr;
   });
 }
 
@@ -108,6 +122,7 @@ std::vector<Finding> diagnose(std::span<const Evidence> runs) {
       if (!is_in_recordings(candidate, recorded)) merge(all, std::move(candidate));
     }
   }
+  drop_faults_that_dumps_show(all);
   // A race or an unset buffer may have made a NaN, and a NaN may have failed an assertion.
   if (std::ranges::any_of(runs, &Evidence::is_check)) {
     std::ranges::stable_sort(all, {}, [](const Candidate& each) {

@@ -99,6 +99,13 @@ class BadInput(DumpTest):
         self.assertEqual(report["findings"][0]["id"], "illegal-address")
         self.assertIn("is cut short", str(report))
 
+    def test_a_dump_and_the_log_of_its_crash_are_one_finding(self):
+        (self.folder / "job.log").write_text("CUDA error: an illegal memory access was encountered\n")
+        inputs = ["job.log", self.save_dump(self.whole)]
+        for order in inputs, reversed(inputs):
+            [finding] = self.report("explain", *order)[1]["findings"]
+            self.assertIn("blur", finding["kernel"])
+
     def test_a_compressed_dump(self):
         self.assert_refused(["explain", self.save_dump(gzip.compress(self.whole))], "gunzip")
 

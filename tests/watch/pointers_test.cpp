@@ -50,7 +50,7 @@ TEST(Hang, UnderCoreDumpListsTheKernelsThatShareAMarker) {
 
 TEST(Hang, UnderCoreDumpIsNotTheSumOfAGroup) {
   const auto run = watch_linked("slow-among-others", {"--core-dump", "--hang-after", "5s"});
-  EXPECT_THAT(run.report.findings, IsEmpty()) << run.err;
+  EXPECT_THAT(run.report.alarms(), IsEmpty()) << run.err;
 }
 
 #if defined(__x86_64__)

@@ -63,6 +63,13 @@ void add_residency(const SlowLaunch& slow, Finding& finding) {
       format_count(launch.resident_blocks), hang.fix);
 }
 
+/// A group that has finished gets a warning only if one of its launches must have been overdue.
+Severity severity_of(const SlowLaunch& slow, const Evidence& run) {
+  if (!slow.finished) return Severity::error;
+  const double mean_ms = slow.ms / static_cast<double>(slow.timed_with.size() + 1);
+  return mean_ms >= run.hang_after_ms.value_or(0) ? Severity::warning : Severity::note;
+}
+
 void check_process(ProcessScope& scope) {
   report_driver_hang(scope);
   // After a fault, the kernel's progress marker never comes.
@@ -70,15 +77,12 @@ void check_process(ProcessScope& scope) {
   const bool deadline = scope.run.was_stopped();
   const bool cut_short = scope.run.exit && !scope.run.succeeded();
   for (const SlowLaunch& slow : scope.process.slow_launches) {
-    // A group that has finished is slow only if one of its launches must have been.
-    const double ms =
-        slow.finished ? slow.ms / static_cast<double>(slow.timed_with.size() + 1) : slow.ms;
-    const bool overdue = scope.run.hang_after_ms && ms >= *scope.run.hang_after_ms;
+    const bool overdue = scope.run.hang_after_ms && slow.ms >= *scope.run.hang_after_ms;
     const bool stuck =
         !slow.finished && (deadline || (cut_short && slow.ms >= stuck_at_the_end_ms));
     if (!overdue && !stuck) continue;
     Finding finding{
-        .severity = slow.finished ? Severity::warning : Severity::error,
+        .severity = severity_of(slow, scope.run),
         .confidence =
             slow.may_include_waiting || !overdue ? Confidence::likely : Confidence::confirmed,
         .summary = fmt::format(fmt::runtime(slow.finished ? "{} finished only after {}"

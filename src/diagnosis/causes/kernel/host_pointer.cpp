@@ -126,10 +126,10 @@ void check_host_pointer(ProcessScope& scope) {
       is_certain && location && location->role == Role::fault && call != related.end())
     std::swap(*location, *call);
   if (is_certain) return;
-  found.finding.facts.emplace_back(
-      Remark{"unsettled",
-             "if the kernel never uses this pointer, the fault is another illegal address; "
-             "`watch --core-dump` gives its line"});
+  found.finding.facts.emplace_back(Remark{
+      "unsettled",
+      fmt::format("if the kernel never uses this pointer, the fault is another illegal address{}",
+                  exception ? "" : "; `watch --core-dump` gives its line")});
 }
 
 }  // namespace
