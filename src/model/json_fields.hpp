@@ -131,9 +131,10 @@ inline std::string dump_json(const Json& json, int indent = -1) {
 }  // namespace gpudoctor
 
 // NOLINTBEGIN(bugprone-macro-parentheses): Type is a type
-#define GPUDOCTOR_JSON_DECLARE(Type)             \
-  void to_json(Json& json, const Type& value);   \
-  void from_json(const Json& json, Type& value); \
+#define GPUDOCTOR_JSON_DECLARE(Type)                        \
+  void to_json(Json& json, const Type& value);              \
+  void from_json(const Json& json, Type& value);            \
+  bool has_key(const Type& value, std::string_view wanted); \
   void each_member_string(Type& value, const StringVisitor& visitor)
 
 /// Each further argument is `key("name", v.member)`. Stored files hold the names, so a member can
@@ -147,6 +148,12 @@ inline std::string dump_json(const Json& json, int indent = -1) {
   void from_json(const Json& json, Type& v) {                                                      \
     const auto key = [&](const char* name, auto& member) { get_field(json, name, member); };       \
     __VA_ARGS__;                                                                                   \
+  }                                                                                                \
+  bool has_key(const Type& v, std::string_view wanted) {                                           \
+    bool found = false;                                                                            \
+    const auto key = [&](const char* name, const auto&) { found = found || name == wanted; };      \
+    __VA_ARGS__;                                                                                   \
+    return found;                                                                                  \
   }                                                                                                \
   void each_member_string(Type& v, const StringVisitor& visitor) {                                 \
     const auto key = [&](const char*, auto& member) { each_string(member, visitor); };             \

@@ -66,6 +66,17 @@ void note_unknown(Recording& recording, const std::string& kind) {
   if (names.size() < most_listed && std::ranges::count(names, name) == 0) names.push_back(name);
 }
 
+/// A new kind of evidence is an object or a list. A new number or word only adds to a known kind.
+template <typename Record>
+Record read_noting_unknown(Recording& recording, const Json& json) {
+  auto record = json.get<Record>();
+  for (const auto& [key, value] : json.get_ref<const Json::object_t&>()) {
+    if (value.is_structured() && !value.empty() && !has_key(record, key))
+      note_unknown(recording, key);
+  }
+  return record;
+}
+
 /// The first release stored no situations.
 void infer_situations(Evidence& run, const Process& process) {
   const auto names_wsl2 = [](const Check& check) {
@@ -90,7 +101,7 @@ void add_process(Recording& recording, Json json) {
     });
   }
   Evidence& run = last_of(current_runs(recording));
-  auto process = json.get<Process>();
+  auto process = read_noting_unknown<Process>(recording, json);
   infer_situations(run, process);
   if (run.machine && json.value("of_machine", false)) {
     run.machine->events = std::move(process.events);
@@ -106,7 +117,7 @@ bool add_record(Recording& recording, const Json& record) {
   } else if (record.contains("variant")) {
     last_of(recording.scenarios).variants.push_back({record["variant"].get<VariantPlan>()});
   } else if (record.contains("run")) {
-    current_runs(recording).push_back(record["run"].get<Evidence>());
+    current_runs(recording).push_back(read_noting_unknown<Evidence>(recording, record["run"]));
   } else if (record.contains("process")) {
     add_process(recording, record["process"]);
   } else if (!record.contains("end")) {

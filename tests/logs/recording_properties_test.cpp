@@ -106,10 +106,11 @@ TEST(ARecording, OfANewerReleaseIsReadAsFarAsItCanBe) {
 {"run":{"new_member":[1]}}
 {"process":{"signs":[{"kind":"new_kind"},{"kind":"xid","details":{"number":"79","new":"x"}}]}}
 {"new_record":{}}
-{"process":{"launches":3}}
+{"process":{"launches":3,"new_figure":4,"new_evidence":{"a":1}}}
 {"end":true})");
   EXPECT_EQ(read.damage, "");
-  EXPECT_EQ(read.unknown_kinds, (std::vector<std::string>{"new_kind", "new_record"}));
+  EXPECT_EQ(read.unknown_kinds,
+            (std::vector<std::string>{"new_member", "new_kind", "new_record", "new_evidence"}));
   EXPECT_EQ(read.runs.at(0).processes.at(1).launches, 3);
   EXPECT_EQ(diagnosis::diagnose(read.runs).at(0).id, "gpu-off-bus");
 }
