@@ -51,13 +51,18 @@ std::string describe_the_rest(const TimeUse& use) {
         format_ms(rest.total_ms()), format_share(rest.share_of(rest.busy_ms))));
   }
   if (!use.pauses.empty() && use.shares.share_of(use.pauses.front().ms()) >= notable)
-    parts.push_back(
-        fmt::format("That leaves out a pause of {}.", format_ms(use.pauses.front().ms())));
+    parts.push_back(fmt::format("That leaves out {} in which the host {}.",
+                                format_ms(use.pauses.front().ms()), use.pauses.front().what));
   if (use.gpus > 1)
     parts.push_back(fmt::format(
         "It counts as busy while any of its {} GPUs is, so each may be idle for far longer.",
         use.gpus));
   return joined(parts, " ");
+}
+
+std::string label_of_pause(const TimeEntry& pause) {
+  if (pause.count <= 1) return "only once";
+  return pause.activity == spent_on::compiling ? "in " + counted(pause.count, "step") : "at first";
 }
 
 std::string heading_of(const Outcome& outcome) {
@@ -138,7 +143,7 @@ Section time_section(const Outcome& outcome) {
   section.fields.push_back({"set apart", joined(apart)});
   for (const TimeEntry& pause : use.pauses)
     section.fields.push_back(
-        {pause.count > 1 ? "at first" : "only once",
+        {label_of_pause(pause),
          joined({fmt::format("{} in which the host {}", format_ms(pause.ms()), pause.what),
                  line_of(pause)},
                 ", at ")});

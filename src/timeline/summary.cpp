@@ -13,9 +13,10 @@ namespace {
 
 using Totals = std::map<AccountId, Tally>;
 
+constexpr std::uint64_t fewest_repeats = 4;
+
 /// `steps` is the number of steps that it came in, of `all_steps`.
 bool is_warm_up(const Account& account, std::uint64_t steps, std::uint64_t all_steps) {
-  constexpr std::uint64_t fewest_repeats = 4;
   if (account.activity == importing) return true;
   // Libraries load each of their kernels when a shape first needs it.
   if (account.kind == "code_load") return steps < std::max(fewest_repeats, all_steps / 2);
@@ -51,14 +52,20 @@ std::map<AccountId, Presence> presence_in(std::span<const BookedPeriod> periods,
   return all;
 }
 
-/// A short one may be a line that is often run and rarely sampled.
 bool is_pause(const Account& account, const Tally& tally, const Presence& presence,
               const Steps& all) {
   constexpr Ns shortest = 50 * ms;
   constexpr std::uint64_t first_part = 5;
-  return account.activity == spent_on::host_work && tally.idle >= shortest &&
-         in_ms(tally.idle) >= 2 * all.fastest_ms &&
-         (presence.steps == 1 || presence.last_step * first_part <= all.count);
+  // A short one may be a line that is often run and rarely sampled.
+  if (tally.idle < shortest || in_ms(tally.idle) < 2 * all.fastest_ms) return false;
+  const bool is_early = presence.last_step * first_part <= all.count;
+  // A late compilation is no warm-up, even if it is too rare to be a cause.
+  if (account.activity == spent_on::compiling) return !is_early && presence.steps < fewest_repeats;
+  // Before the first samples, ordinary host work has an account of its own, and makes no step slow.
+  const bool slows_steps = in_ms(tally.idle) <= 2 * (all.slowest_ms - all.fastest_ms) *
+                                                    static_cast<double>(presence.steps);
+  return account.activity == spent_on::host_work && slows_steps &&
+         (presence.steps == 1 || is_early);
 }
 
 void sort_largest_first(std::vector<TimeEntry>& entries) {

@@ -115,7 +115,8 @@ class Causes(SlowTest):
             (finding["id"], finding["location"]["source"]), ("recompilation", "backend_compile(")
         )
         self.assert_no_cause(code.format(20, 0.3))
-        self.assertGreater(self.use["warm_up_ms"], 500)
+        self.assertRegex(self.text, r"in 2 steps [\d.]+ m?s in which the host .*, at train.py")
+        self.assertNotIn("Only less work", self.text)
 
     def test_a_kernel_with_one_block(self):
         self.assert_cause(
@@ -168,6 +169,11 @@ class NoCause(SlowTest):
         code = "for step in range(50):\n    work(10)\n    cuda.cuCtxSynchronize()\n    time.sleep(step == 20)"
         self.assert_no_cause(code)
         self.assertRegex(self.text, r"only once [\d.]+ m?s in which the host sleeps, at train.py")
+
+    def test_steps_that_are_all_alike_have_no_pause(self):
+        self.why("for step in range(60):\n    work(20)\n    cuda.cuCtxSynchronize()\n    time.sleep(0.02)")
+        steps = self.use["steps"]
+        self.assertGreaterEqual(steps["mean_ms"], steps["fastest_ms"] * 0.99, self.text)
 
     def test_a_kernel_whose_time_depends_on_its_data(self):
         self.why(
