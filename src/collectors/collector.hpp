@@ -45,6 +45,7 @@ struct NanSearch {
   std::uint64_t bytes = 0;
   bool has_standard_output = false;
   std::optional<Quote> found;
+  std::map<std::string, Quote> infinite_results;  ///< by the word that names them
 };
 
 /// What collectors keep while a program runs.

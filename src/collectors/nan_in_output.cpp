@@ -16,16 +16,36 @@ bool prints_nan(std::string_view line) {
       R"(\b(no|not|without|any|for|to|with|of|on|why|or|and)\s+nan\b|\b(fill\w*|missing\w*|na_\w+)\W+nan)"
       R"(|\bnan\s+(count|check|value|ratio|rate|row|frac))"
       // A gradient scaler skips such a step.
-      R"(|(grad\w*|norm)\W+nan)");
+      R"(|(grad\w*(\W+norm)?|gnorm|total.norm|\bloss\b.*norm)\W+nan)");
   static const logs::Regex infinite_loss(R"(\bloss['"]?\s*[:=]?\s*-?inf\b)");
   static const logs::Regex record("best|min|lowest");
   if (infinite_loss.found_in(line) && !record.found_in(line)) return true;
   return as_value.found_in(line) && !only_mentions.found_in(line);
 }
 
+Quote quote_line(const NanSearch& search) {
+  constexpr std::size_t longest_quote = 200;
+  return {search.lines + 1, printable(search.line.substr(0, longest_quote))};
+}
+
+/// A solver may start with an infinite error, so one counts only if no finite one follows it.
+void follow_result(NanSearch& search) {
+  static const logs::Regex result(
+      R"((?P<name>error|residual|energy|likelihood|sum|mean|result)( norm)?['"]?\s*[:=]\s*-?(?P<value>inf\b|\d))");
+  static const logs::Regex may_be_meant(R"(best|\bmin|lowest|grad|\btol|limit|thresh)");
+  logs::Captures found;
+  if (!result.found_in(search.line) || may_be_meant.found_in(search.line)) return;
+  result.capture(search.line, found);
+  const std::string name = lower_case(found["name"]);
+  if (found["value"].size() == 1) {
+    search.infinite_results.erase(name);
+  } else {
+    search.infinite_results.try_emplace(name, quote_line(search));
+  }
+}
+
 void search_output(NanSearch& search, std::string_view bytes) {
   constexpr std::size_t longest_line = 4096;
-  constexpr std::size_t longest_quote = 200;
   search.bytes += bytes.size();
   for (const char byte : bytes) {
     if (search.found) return;
@@ -35,8 +55,8 @@ void search_output(NanSearch& search, std::string_view bytes) {
           (byte != ' ' && search.line.size() < 2 * longest_line))
         continue;
     }
-    if (prints_nan(search.line))
-      search.found = {search.lines + 1, printable(search.line.substr(0, longest_quote))};
+    if (prints_nan(search.line)) search.found = quote_line(search);
+    follow_result(search);
     search.lines += byte == '\n' ? 1 : 0;
     search.line.clear();
   }
@@ -59,6 +79,8 @@ void add_printed_nan(const RunState& state, Evidence& evidence) {
   NanSearch search = *state.nan_search;
   if (search.has_standard_output) evidence.output_bytes = search.bytes;
   if (evidence.exit) search_output(search, "\n");
+  if (!search.found && evidence.exit && !search.infinite_results.empty())
+    search.found = search.infinite_results.begin()->second;
   if (!search.found) return;
   add_program_output(evidence,
                      {{.events = {{.kind = EventKind::nan_printed, .quote = search.found}}}});

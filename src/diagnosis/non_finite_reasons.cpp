@@ -71,7 +71,8 @@ std::optional<Reason> from_gradient(const Operation& operation) {
     if (operation.is({"sqrt", "pow"}) && operation.least(0) > 0) return {};
     return Reason{
         "its gradient is infinite at 0",
-        std::string("Keep its input away from 0, as in (x + 1e-8).sqrt().") + also_under_where};
+        std::string("Keep its input away from 0, as in (x + 1e-8).sqrt(), or 1e-4 in float16.") +
+            also_under_where};
   }
   if (!operation.is_like({"svd", "eig"})) return {};
   return Reason{"its gradient is infinite where two singular values or eigenvalues are equal",
@@ -202,6 +203,11 @@ std::optional<Reason> from_overflow(const Operation& operation) {
 
 /// JAX's check gives the operation, and no ranges.
 Reason from_name_alone(const Operation& operation) {
+  if (operation.is({"scan", "while", "cond"})) {
+    return {.fix =
+                "The operation is in the function that this line calls. To get its line, run this "
+                "command again with JAX_DISABLE_JIT=1."};
+  }
   if (operation.origin.phase == "backward") {
     return {.fix =
                 "Look in this line for sqrt, a norm, a power or a log at 0, whose gradient is "

@@ -24,6 +24,20 @@ class Printed(CheckTest):
             with self.subTest(line):
                 self.only(self.watch_printing("--why nan", line), "non-finite")
 
+    def test_a_norm_counts_unless_it_is_a_gradients(self):
+        self.only(self.watch_printing("--why nan", "3: residual norm = -nan"), "non-finite")
+        for line in "grad norm: nan", "grad_norm=nan", "step 3 | loss 2.5 | norm: nan":
+            with self.subTest(line):
+                self.assert_clean(self.watch_printing("--why nan", line))
+
+    def test_an_infinite_result_counts_unless_a_finite_one_follows(self):
+        for lines in "Max error: inf", "energy = 3.5\nenergy = -inf\nerror = 0":
+            with self.subTest(lines):
+                self.only(self.watch_printing("--why nan", lines), "non-finite")
+        for lines in "error = inf\nerror = 0.5", "best error: inf", "timeout = inf", "error: info":
+            with self.subTest(lines):
+                self.assert_clean(self.watch_printing("--why nan", lines))
+
     def test_words_about_nan_do_not(self):
         for line in "no nan", "found 0 NaN", "has NaN: false", "nan count: 0", "5 nanoseconds":
             with self.subTest(line):
@@ -41,8 +55,8 @@ class Printed(CheckTest):
 
 @unittest.skipUnless(PYTHON.exists(), "scripts/fetch-pythons installs PyTorch")
 class PyTorch(CheckTest):
-    def origin(self, code, options="--why nan"):
-        finding = self.only(self.watch_python(options, code), "non-finite")
+    def origin(self, code, options="--why nan", **how):
+        finding = self.only(self.watch_python(options, code, **how), "non-finite")
         self.assertEqual(finding["location"]["line"], line_marked(self.source, "here"), self.text)
         return finding
 
@@ -95,6 +109,52 @@ class PyTorch(CheckTest):
         ):
             code = f"{start}    x = {line}  # here\n            x.sum().backward()"
             self.assertIn(words, self.origin(code)["summary"])
+
+    def test_zero_times_infinity_is_no_mask(self):
+        code = """
+            import torch
+            bias = torch.tensor([0.0, 0.0, 1.0]) * float("-inf")  # here
+            (torch.ones(3, requires_grad=True) + bias).softmax(0)[0].backward()
+        """
+        self.assertIn("0 * inf", self.origin(code)["summary"])
+
+    def test_missing_targets_reach_the_weights_through_nanmean(self):
+        code = """
+            import torch
+            model, target = torch.nn.Linear(2, 1), torch.ones(4, 1)
+            target[1] = float("nan")  # here
+            ((model(torch.ones(4, 2)) - target) ** 2).nanmean().backward()
+            torch.optim.SGD(model.parameters(), lr=0.1).step()
+        """
+        self.assertIn("pred[valid]", self.origin(code)["fix"])
+
+    def test_a_half_gradient_that_no_scaler_skips(self):
+        self.origin("""
+            import torch
+            x = torch.zeros(4, dtype=torch.float16)
+            for _ in range(3):
+                x = x.detach().requires_grad_()
+                length = (x * x).sum().sqrt()  # here
+                x = x - torch.autograd.grad(length, x)[0]
+        """)
+
+    def test_a_saved_tensor_is_an_output(self):
+        code = """
+            import io, torch
+            x = torch.full((4,), {}, dtype=torch.float16) * 300  # here
+            torch.save([x, torch.tensor(float("inf")), torch.full((4,), -float("inf"))], io.BytesIO())
+        """
+        self.assertIn("overflows float16", self.origin(code.format(300))["summary"])
+        self.assert_clean(self.watch_python("--why nan", code.format(3)))
+
+    def test_minus_infinity_is_an_error_only_if_it_is_printed_as_a_result(self):
+        code = """
+            import torch
+            score = torch.full((200,), 0.01).prod().log()  # here
+            print("log-likelihood:", {})
+        """
+        self.origin(code.format("score.item()"))
+        self.assert_clean(self.watch_python("--why nan", code.format("max(score.item(), -99)")))
 
     def test_running_statistics_count_as_weights(self):
         self.origin("""
@@ -311,6 +371,21 @@ class PyTorch(CheckTest):
             print(jax.grad(length)(jnp.zeros(3)))
         """
         self.assertIn("backward", self.origin(code)["summary"])
+
+    def test_jax_names_input_data_and_says_how_to_look_inside_a_scan(self):
+        data = """
+            import jax.numpy as jnp, numpy
+            print("loss", jnp.asarray(numpy.array([1, numpy.nan]), "float16").sum())  # here
+        """
+        self.assertIn("input data", self.origin(data)["summary"])
+        scan = """
+            import jax, jax.numpy as jnp
+            def cell(state, x):
+                return state, jnp.sqrt(x)  # {}
+            print("loss", jax.lax.scan(cell, 0.0, jnp.array([1.0, -1.0]))[1].sum())  # {}
+        """
+        self.assertIn("JAX_DISABLE_JIT=1", self.origin(scan.format("", "here"))["fix"])
+        self.origin(scan.format("here", ""), settings={"JAX_DISABLE_JIT": "1"})
 
     def test_a_nan_that_jax_discards_is_no_error_and_no_pass(self):
         code = """

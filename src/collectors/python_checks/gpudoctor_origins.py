@@ -26,7 +26,7 @@ class Operation:
     module: str
     step: int
     trains: bool  # the steps are those of training, and not calls of the model
-    is_given_infinity: bool = False  # as an argument that is no tensor
+    given_number: float = 0.0  # an infinity or NaN among its arguments that are no tensors
     forward: Operation | None = None  # the one whose gradient it computes
     backward_stack: Stack = field(default_factory=list)
     inputs: list[Value] = field(default_factory=list)
@@ -68,6 +68,7 @@ class Origin:
     inputs: list[Value]
     result: Value
     is_mask: bool  # the program seems to have put the value there on purpose
+    losses: int = 0  # how many it has reached
 
 
 @dataclass
@@ -97,7 +98,7 @@ class Tracer:
         self.pending: list[Measurement | Use] = []
         self.ranges = Ranges()
         self.found: Json | None = None
-        self.first_read: Json | None = None  # a NaN that the program read, and may have expected
+        self.first_read: Json | None = None  # a value that the program read, and may have expected
         self.origins = 0
         self.uses_scaler = False
         self.skips = 0
@@ -147,6 +148,7 @@ class Tracer:
             origin, is_single = value.origin, math.prod(value.shape) == 1
             if origin is None:
                 continue
+            origin.losses += use.kind == "loss"
             if use.kind == "scaler":
                 self.skipped_for = self.skipped_for or origin
             elif use.kind == "test" and not is_single:
@@ -154,10 +156,16 @@ class Tracer:
             elif not self.does_harm(value, origin, use.kind):
                 continue
             elif is_single and use.kind in ("output", "test") and is_metric(value, use):
-                self.first_read = self.first_read or describe(origin, replace(use, kind="read"))
+                self.note_read(origin, use)
             else:
                 self.found = describe(origin, use)
                 return
+
+    def note_read(self, origin: Origin, use: Use) -> None:
+        """Keeps the first, but a NaN before minus infinity, which is more often meant."""
+        known = self.first_read
+        if known is None or (known["value"] == "-inf" and origin.result.is_nan):
+            self.first_read = describe(origin, replace(use, kind="read"))
 
     def does_harm(self, value: Value, origin: Origin, kind: str) -> bool:
         if kind == "weight":
@@ -166,7 +174,8 @@ class Tracer:
         # A scaler expects gradients to overflow, and programs print the norm of such a step.
         is_scaled = self.uses_scaler or origin.result.dtype == torch.float16
         if origin.operation.phase == "backward" and is_scaled:
-            return False
+            # A gradient that reaches one loss after another was not skipped.
+            return origin.losses > 1 and not self.uses_scaler
         if kind == "loss":
             # A program's own scaler may overflow as it scales the loss.
             return not (origin.result is value and origin.operation.name == "mul" and is_scaled)
@@ -177,7 +186,8 @@ class Tracer:
             return value.is_nan
         # Minus infinity is the log of 0, and a NaN from the data is a missing value.
         is_missing = origin.result.source != "operation" and not value.through_weights
-        return not is_missing and (value.is_nan or value.most == math.inf)
+        is_single = math.prod(value.shape) == 1
+        return not is_missing and (value.is_nan or value.most == math.inf or is_single)
 
     def judge_scale(self, use: Use) -> None:
         origin, self.skipped_for = self.skipped_for, None
@@ -187,7 +197,9 @@ class Tracer:
 
 
 def is_metric(value: Value, use: Use) -> bool:
-    """A score such as precision is 0 / 0 for a class that does not occur."""
+    """A score such as precision is 0 / 0 for a class that does not occur, and its log is -inf."""
+    if value.most == -math.inf:
+        return True
     return value.is_nan and not value.through_weights and not use.has_gradient
 
 
@@ -201,7 +213,8 @@ def is_from_data(origin: Origin) -> bool:
 
 def looks_like_mask(value: Value, operation: Operation) -> bool:
     if value.source == "operation":
-        return operation.is_given_infinity
+        given = operation.given_number
+        return math.isnan(given) or (math.isinf(given) and not value.is_nan)
     is_constant = math.prod(value.shape) == 1 and operation.name == "lift_fresh"
     return is_constant or (not value.is_nan and value.most < math.inf)
 
@@ -237,6 +250,8 @@ def describe(origin: Origin, use: Use) -> Json:
         "reached": "output" if use.kind == "choice" else use.kind,
         "reached_site": site_of(use.operation.stack),
     }
+    if math.isinf(made.given_number) and result.is_nan:
+        found["inputs"].append({"type": "float", "shape": [], "masked": True})
     if is_made and made.backward_stack:
         found["backward_site"] = site_of(made.backward_stack)
     if timed.step:

@@ -96,18 +96,19 @@ class ValueChecker(Mode):
         given = dict(zip(signature.arguments, args), **kwargs)
         tensors: dict[str, list[Operand]] = {}
         storages = set()
-        is_given_infinity = reads_weight = False
+        reads_weight, given_number = False, 0.0
         for key, item in given.items():
             kind = type(item)
             if kind is float:
-                is_given_infinity |= not math.isfinite(item) and key not in ("ord", "p")
+                if not math.isfinite(item) and key not in ("ord", "p"):
+                    given_number = given_number if math.isnan(given_number) else item
             elif kind not in NO_TENSORS and (found := operands_in(item, self.check)):
                 tensors[key] = found
                 for operand in found:
                     storages.add(operand.contents)
                     reads_weight |= operand.contents.is_weight
         operation = self.steps.operation(name, reads_weight)
-        operation.is_given_infinity = is_given_infinity
+        operation.given_number = given_number
         for key, group in tensors.items():
             if key not in signature.unread:
                 for operand in group:
@@ -146,7 +147,8 @@ class ValueChecker(Mode):
         updates = []
         for group in optimizer.param_groups:
             rate = group.get("lr")
-            operation.is_given_infinity |= isinstance(rate, float) and not math.isfinite(rate)
+            if isinstance(rate, float) and not math.isfinite(rate):
+                operation.given_number = rate
             for tensor in group["params"]:
                 if (gradient := tensor.grad) is None:
                     continue
@@ -262,7 +264,7 @@ class ValueChecker(Mode):
         if waits or time.monotonic() - self.resolved_at > LONGEST_WAIT_S:
             self.resolve()
 
-    def note_printed(self, tensor: Any) -> None:
+    def note_output(self, tensor: Any) -> None:
         for each in operands_in(tensor, self.check) if self.check.active else []:
             operation = self.steps.operation("print", False)
             self.tracer.pending.append(Use("output", [self.read(each, operation)], operation))
@@ -275,7 +277,7 @@ class ValueChecker(Mode):
             results["non_finite"] = self.tracer.found
             self.check.stop()
             self.check.publish()
-        elif self.tracer.first_read is not None and "non_finite" not in results:
+        elif self.tracer.first_read is not results.get("non_finite"):
             results["non_finite"] = self.tracer.first_read
             self.check.publish()
 
@@ -301,18 +303,24 @@ def leaves_device(name: str, given: Any) -> bool:
     return bool(getattr(source, "is_cuda", False) and target is not None and target.type == "cpu")
 
 
-def start(check: Check) -> None:
-    checker = ValueChecker(check)
-    format_tensor = torch._tensor_str._str
+def check_before(owner: Any, name: str, checker: ValueChecker) -> None:
+    """Makes a function's first argument count as an output."""
+    original = getattr(owner, name)
 
-    def format_and_check(tensor: Any, **options: Any) -> Any:
-        """Printing turns all modes off."""
+    def check_and_call(tensor: Any, *arguments: Any, **options: Any) -> Any:
         if not torch._C._functorch.is_functorch_wrapped_tensor(tensor):
             with torch.utils._python_dispatch._disable_current_modes(), torch.no_grad():
-                checker.guarded(checker.note_printed, tensor)
-        return format_tensor(tensor, **options)
+                checker.guarded(checker.note_output, tensor)
+        return original(tensor, *arguments, **options)
 
-    torch._tensor_str._str = format_and_check
+    setattr(owner, name, check_and_call)
+
+
+def start(check: Check) -> None:
+    checker = ValueChecker(check)
+    # Printing turns all modes off, and torch.save copies a tensor as bytes.
+    check_before(torch._tensor_str, "_str", checker)
+    check_before(torch.Tensor, "_reduce_ex_internal", checker)
     check_steps_whole(checker)
     enter_in_all_threads(checker)
     check.begin(checker.at_exit)

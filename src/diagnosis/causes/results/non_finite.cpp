@@ -21,9 +21,10 @@ void say_what_made_it(const NonFiniteOrigin& origin, Finding& finding) {
   const std::string value = value_name(origin);
   if (origin.source == "data") {
     finding.summary = fmt::format("the input data already holds {}", value);
-    finding.fix =
-        "Find the rows with torch.isfinite(x) where the data or the weights are loaded. Drop them, "
-        "or fill them in with torch.nan_to_num.";
+    finding.fix = fmt::format(
+        "Find the rows with {0}.isfinite(x) where the data or the weights are loaded. Drop them, "
+        "or fill them in with {0}.nan_to_num.",
+        origin.framework == "JAX" ? "numpy" : "torch");
   } else if (origin.source == "constant") {
     finding.summary = fmt::format("this line was given {} as a number", value);
     finding.fix =
@@ -48,6 +49,15 @@ void say_what_made_it(const NonFiniteOrigin& origin, Finding& finding) {
                     origin.operation, value, why.empty() ? "" : ": " + why);
     finding.fix = std::move(fix);
     if (why.empty()) finding.confidence = Confidence::likely;
+  }
+  // The loss was finite, or the value would have been stopped there.
+  const bool marks_gaps = origin.source == "constant" || origin.source == "data";
+  if (marks_gaps && origin.value == "nan" && origin.reached == "weight" &&
+      !origin.operation.ends_with(".step")) {
+    finding.fix.insert(
+        0,
+        "If NaN marks missing targets, leave those entries out before you compute with them, as in "
+        "pred[valid] - target[valid]. The gradient passes through nanmean, nansum and where.\n");
   }
 }
 
@@ -109,7 +119,9 @@ void report_origin(ProcessScope& scope, const NonFiniteOrigin& origin) {
     const bool mattered = std::ranges::any_of(scope.run.checks, &CheckPlan::printed_nan);
     finding.confidence = mattered ? Confidence::likely : Confidence::possible;
     if (!mattered) finding.severity = Severity::note;
-    add("unsettled", "JAX's check stops at the first NaN, even if the program would discard it");
+    add("unsettled",
+        "JAX's check stops at the first NaN, even if the program would discard it; if so, avoid "
+        "this one and run again");
   }
   for (const Event* event : scope.events({EventKind::values_not_finite})) scope.claim(*event);
   // It came before any assertion or exception that it led to, and before other ranks received it.
@@ -127,11 +139,11 @@ void report_printed_nan(ProcessScope& scope) {
   Finding finding{.severity = is_asked && !checked ? Severity::error : Severity::note,
                   .confidence = loss != nullptr ? Confidence::confirmed : Confidence::likely,
                   .summary = loss != nullptr ? "the program printed NaN as its loss"
-                                             : "the program printed NaN or an infinite loss",
+                                             : "the program printed NaN or an infinite result",
                   .facts = {fact_of(*event)}};
   if (checked) {
     finding.fix =
-        "PyTorch made no NaN that reached a loss, a weight or an output. Unless this is a "
+        "gpudoctor saw none from PyTorch reach a loss, a weight or an output. Unless this is a "
         "placeholder or the gradient of a skipped step, look in the NumPy code that computes it: "
         "numpy.seterr(all='raise') stops at the line.";
   } else if (is_asked) {
@@ -168,10 +180,15 @@ void report_buffers(ProcessScope& scope) {
 
 void check_non_finite(ProcessScope& scope) {
   report_buffers(scope);
-  if (scope.process.non_finite) return report_origin(scope, *scope.process.non_finite);
-  if (scope.has_reported(device_assert) ||
-      std::ranges::any_of(scope.run.processes,
-                          [](const Process& other) { return other.non_finite.has_value(); }))
+  const auto has_origin = [&](const Process& process) {
+    const auto& origin = process.non_finite;
+    // Programs often mean a single minus infinity, as the log of 0.
+    return origin && (origin->value != "-inf" || origin->reached != "read" ||
+                      std::ranges::any_of(scope.run.processes, printed_nan));
+  };
+  if (const auto& origin = scope.process.non_finite; origin && has_origin(scope.process))
+    return report_origin(scope, *origin);
+  if (scope.has_reported(device_assert) || std::ranges::any_of(scope.run.processes, has_origin))
     return;
   if (report_events(scope, {{EventKind::values_not_finite,
                              {"the program's values became infinite or NaN"}}}) == nullptr)
