@@ -16,7 +16,7 @@ bool prints_nan(std::string_view line) {
       R"(\b(no|not|without|any|for|to|with|of|on|why|or|and)\s+nan\b|\b(fill\w*|missing\w*|na_\w+)\W+nan)"
       R"(|\bnan\s+(count|check|value|ratio|rate|row|frac))"
       // A gradient scaler skips such a step.
-      R"(|(grad\w*(\W+norm)?|gnorm|total.norm|\bloss\b.*norm)\W+nan)");
+      R"(|(grad\S*(\W+norm)?|gnorm|(total|global).norm|\bloss\b.*norm)\W+nan)");
   static const logs::Regex infinite_loss(R"(\bloss['"]?\s*[:=]?\s*-?inf\b)");
   static const logs::Regex record("best|min|lowest");
   if (infinite_loss.found_in(line) && !record.found_in(line)) return true;
@@ -29,18 +29,22 @@ Quote quote_line(const NanSearch& search) {
 }
 
 /// A solver may start with an infinite error, so one counts only if no finite one follows it.
-void follow_result(NanSearch& search) {
+void follow_results(NanSearch& search) {
   static const logs::Regex result(
-      R"((?P<name>error|residual|energy|likelihood|sum|mean|result)( norm)?['"]?\s*[:=]\s*-?(?P<value>inf\b|\d))");
-  static const logs::Regex may_be_meant(R"(best|\bmin|lowest|grad|\btol|limit|thresh)");
-  logs::Captures found;
-  if (!result.found_in(search.line) || may_be_meant.found_in(search.line)) return;
-  result.capture(search.line, found);
-  const std::string name = lower_case(found["name"]);
-  if (found["value"].size() == 1) {
-    search.infinite_results.erase(name);
-  } else {
-    search.infinite_results.try_emplace(name, quote_line(search));
+      R"((?P<name>error|residual|energy|likelihood|sum|mean|result)( norm)?)"
+      R"((['"]?\s*[:=]\s*-?(?P<infinite>inf)\b|( of| is)?\W+\d))");
+  static const logs::Regex may_be_meant(R"(best|\bmin|lowest|grad|\btol|limit|thresh|snr)");
+  if (!result.found_in(search.line)) return;
+  const bool is_meant = may_be_meant.found_in(search.line);
+  for (const std::string_view part : split(search.line, ',')) {
+    logs::Captures found;
+    if (!result.capture(part, found)) continue;
+    const std::string name = lower_case(found["name"]);
+    if (!found.contains("infinite")) {
+      search.infinite_results.erase(name);
+    } else if (!is_meant) {
+      search.infinite_results.try_emplace(name, quote_line(search));
+    }
   }
 }
 
@@ -56,7 +60,7 @@ void search_output(NanSearch& search, std::string_view bytes) {
         continue;
     }
     if (prints_nan(search.line)) search.found = quote_line(search);
-    follow_result(search);
+    follow_results(search);
     search.lines += byte == '\n' ? 1 : 0;
     search.line.clear();
   }

@@ -203,6 +203,12 @@ std::optional<Reason> from_overflow(const Operation& operation) {
 
 /// JAX's check gives the operation, and no ranges.
 Reason from_name_alone(const Operation& operation) {
+  if (operation.is({"convert_element_type", "device_put"})) {
+    return {"the input data already holds NaN, or overflows an 8-bit type",
+            "Find the rows with numpy.isfinite(x) where the data is loaded. Drop them, or fill "
+            "them in with numpy.nan_to_num.\n"
+            "Before a cast to float8, scale the values into its range."};
+  }
   if (operation.is({"scan", "while", "cond"})) {
     return {.fix =
                 "The operation is in the function that this line calls. To get its line, run this "

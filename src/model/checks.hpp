@@ -142,6 +142,7 @@ struct NonFiniteOrigin {
   /// expect to be NaN. Empty if it is unknown.
   FixedWord reached;
   Site reached_site;
+  bool read_infinity = false;  ///< the value that was read was minus infinity, and not NaN
 };
 
 }  // namespace gpudoctor

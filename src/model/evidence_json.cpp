@@ -117,7 +117,7 @@ GPUDOCTOR_JSON(NonFiniteOrigin, key("framework", v.framework), key("source", v.s
                key("phase", v.phase), key("module", v.module), key("step", v.step),
                key("step_counts", v.step_counts), key("inputs", v.inputs), key("site", v.site),
                key("backward_site", v.backward_site), key("reached", v.reached),
-               key("reached_site", v.reached_site))
+               key("read_infinity", v.read_infinity), key("reached_site", v.reached_site))
 
 GPUDOCTOR_JSON(Activity, key("seen_ns", v.seen_ns), key("last_used_ns", v.last_used_ns),
                key("ended_ns", v.ended_ns), key("exiting", v.exiting),

@@ -26,7 +26,7 @@ class Printed(CheckTest):
 
     def test_a_norm_counts_unless_it_is_a_gradients(self):
         self.only(self.watch_printing("--why nan", "3: residual norm = -nan"), "non-finite")
-        for line in "grad norm: nan", "grad_norm=nan", "step 3 | loss 2.5 | norm: nan":
+        for line in "grad norm: nan", "grad/global_norm=nan", "step 3 | loss 2.5 | norm: nan":
             with self.subTest(line):
                 self.assert_clean(self.watch_printing("--why nan", line))
 
@@ -34,7 +34,15 @@ class Printed(CheckTest):
         for lines in "Max error: inf", "energy = 3.5\nenergy = -inf\nerror = 0":
             with self.subTest(lines):
                 self.only(self.watch_printing("--why nan", lines), "non-finite")
-        for lines in "error = inf\nerror = 0.5", "best error: inf", "timeout = inf", "error: info":
+        for lines in (
+            "0 residual: inf\nconverged below tolerance, residual 3.2e-09",
+            "0 error: inf, 1 error: 0.1",
+            "Initial energy: inf\nFinal energy: +1.25",
+            "PSNR mean: inf dB",
+            "best error: inf",
+            "timeout = inf",
+            "error: info",
+        ):
             with self.subTest(lines):
                 self.assert_clean(self.watch_printing("--why nan", lines))
 
@@ -146,6 +154,20 @@ class PyTorch(CheckTest):
         """
         self.assertIn("overflows float16", self.origin(code.format(300))["summary"])
         self.assert_clean(self.watch_python("--why nan", code.format(3)))
+
+    def test_a_copy_or_a_saved_score_is_no_output(self):
+        code = """
+            import copy, io, torch
+            counts = torch.tensor([0.0, 2.0])
+            copy.copy(counts.reciprocal())
+            torch.save({"iou": counts / counts}, io.BytesIO())
+        """
+        self.assert_clean(self.watch_python("--why nan", code))
+
+    def test_a_meant_minus_infinity_neither_hides_nor_explains_a_nan(self):
+        start = "import torch\ntorch.zeros(1).log().item()\n"
+        self.origin(start + "x = (-torch.ones(2)).sqrt()  # here\nassert not x.isnan().any()")
+        self.assert_clean(self.watch_python("--why nan", start + "print('loss: nan')"), 3)
 
     def test_minus_infinity_is_an_error_only_if_it_is_printed_as_a_result(self):
         code = """

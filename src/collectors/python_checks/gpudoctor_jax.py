@@ -11,9 +11,6 @@ import traceback
 import jax  # type: ignore[import-not-found, unused-ignore]
 from gpudoctor_results import Check, Json, results, site_of
 
-# These cannot make NaN, and the check would have stopped at an earlier operation that did.
-COPYING = {"convert_element_type", "device_put", "broadcast_in_dim", "reshape", "transpose"}
-
 
 def site_in(error: BaseException) -> Json:
     frames = reversed(traceback.extract_tb(error.__traceback__))
@@ -26,8 +23,6 @@ def origin_of(error: BaseException) -> Json | None:
         return None
     origin: Json = {"framework": "JAX", "source": "operation", "value": "nan", "phase": "forward"}
     origin |= {"operation": named[1], "site": site_in(error)}
-    if named[1] in COPYING:
-        origin["source"] = "data"
     # For a gradient, JAX attaches the stack of the forward operation.
     cause = error.__cause__
     if cause is not None and type(cause).__name__ == "JaxStackTraceBeforeTransformation":

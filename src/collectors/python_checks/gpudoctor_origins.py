@@ -6,6 +6,7 @@ measurements at once, and then goes through the operations in their order.
 
 from __future__ import annotations
 
+import copy
 import math
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -153,19 +154,20 @@ class Tracer:
                 self.skipped_for = self.skipped_for or origin
             elif use.kind == "test" and not is_single:
                 self.last_tested = self.last_tested if origin.is_mask else (origin, use)
-            elif not self.does_harm(value, origin, use.kind):
+            elif not self.does_harm(value, origin, use.kind) or is_only_kept(value, origin, use):
                 continue
             elif is_single and use.kind in ("output", "test") and is_metric(value, use):
-                self.note_read(origin, use)
+                self.note_read(value, origin, use)
             else:
                 self.found = describe(origin, use)
                 return
 
-    def note_read(self, origin: Origin, use: Use) -> None:
+    def note_read(self, value: Value, origin: Origin, use: Use) -> None:
         """Keeps the first, but a NaN before minus infinity, which is more often meant."""
         known = self.first_read
-        if known is None or (known["value"] == "-inf" and origin.result.is_nan):
+        if known is None or (known["read_infinity"] and value.is_nan):
             self.first_read = describe(origin, replace(use, kind="read"))
+            self.first_read["read_infinity"] = not value.is_nan
 
     def does_harm(self, value: Value, origin: Origin, kind: str) -> bool:
         if kind == "weight":
@@ -201,6 +203,14 @@ def is_metric(value: Value, use: Use) -> bool:
     if value.most == -math.inf:
         return True
     return value.is_nan and not value.through_weights and not use.has_gradient
+
+
+def is_only_kept(value: Value, origin: Origin, use: Use) -> bool:
+    """copy.copy pickles a tensor too, and a checkpoint may hold a score for each class."""
+    if use.operation.name != "pickle":
+        return False
+    is_copied = any(file == copy.__file__ for file, _, _ in use.operation.stack[:8])
+    return is_copied or (origin.operation.name == "div" and not value.through_weights)
 
 
 def is_softmax(operation: Operation) -> bool:

@@ -264,9 +264,9 @@ class ValueChecker(Mode):
         if waits or time.monotonic() - self.resolved_at > LONGEST_WAIT_S:
             self.resolve()
 
-    def note_output(self, tensor: Any) -> None:
+    def note_output(self, tensor: Any, name: str) -> None:
         for each in operands_in(tensor, self.check) if self.check.active else []:
-            operation = self.steps.operation("print", False)
+            operation = self.steps.operation(name, False)
             self.tracer.pending.append(Use("output", [self.read(each, operation)], operation))
             self.resolve()
 
@@ -285,8 +285,9 @@ class ValueChecker(Mode):
         self.check.stop()
         self.resolve()
         # The program has looked for NaN in an array, and then raised an exception.
-        if self.tracer.last_tested and hasattr(sys, "last_value"):
-            results.setdefault("non_finite", describe(*self.tracer.last_tested))
+        tested = self.tracer.last_tested
+        if tested and hasattr(sys, "last_value") and self.tracer.found is None:
+            results["non_finite"] = describe(*tested)
 
 
 def is_integer(dtype: Any) -> bool:
@@ -303,14 +304,14 @@ def leaves_device(name: str, given: Any) -> bool:
     return bool(getattr(source, "is_cuda", False) and target is not None and target.type == "cpu")
 
 
-def check_before(owner: Any, name: str, checker: ValueChecker) -> None:
+def check_before(owner: Any, name: str, use: str, checker: ValueChecker) -> None:
     """Makes a function's first argument count as an output."""
     original = getattr(owner, name)
 
     def check_and_call(tensor: Any, *arguments: Any, **options: Any) -> Any:
         if not torch._C._functorch.is_functorch_wrapped_tensor(tensor):
             with torch.utils._python_dispatch._disable_current_modes(), torch.no_grad():
-                checker.guarded(checker.note_output, tensor)
+                checker.guarded(checker.note_output, tensor, use)
         return original(tensor, *arguments, **options)
 
     setattr(owner, name, check_and_call)
@@ -319,8 +320,8 @@ def check_before(owner: Any, name: str, checker: ValueChecker) -> None:
 def start(check: Check) -> None:
     checker = ValueChecker(check)
     # Printing turns all modes off, and torch.save copies a tensor as bytes.
-    check_before(torch._tensor_str, "_str", checker)
-    check_before(torch.Tensor, "_reduce_ex_internal", checker)
+    check_before(torch._tensor_str, "_str", "print", checker)
+    check_before(torch.Tensor, "_reduce_ex_internal", "pickle", checker)
     check_steps_whole(checker)
     enter_in_all_threads(checker)
     check.begin(checker.at_exit)

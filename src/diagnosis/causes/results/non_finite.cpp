@@ -9,6 +9,7 @@
 #include "diagnosis/non_finite_reasons.hpp"
 #include "diagnosis/values.hpp"
 #include "model/describe.hpp"
+#include "model/text.hpp"
 
 namespace gpudoctor::diagnosis {
 namespace {
@@ -21,10 +22,9 @@ void say_what_made_it(const NonFiniteOrigin& origin, Finding& finding) {
   const std::string value = value_name(origin);
   if (origin.source == "data") {
     finding.summary = fmt::format("the input data already holds {}", value);
-    finding.fix = fmt::format(
-        "Find the rows with {0}.isfinite(x) where the data or the weights are loaded. Drop them, "
-        "or fill them in with {0}.nan_to_num.",
-        origin.framework == "JAX" ? "numpy" : "torch");
+    finding.fix =
+        "Find the rows with torch.isfinite(x) where the data or the weights are loaded. Drop them, "
+        "or fill them in with torch.nan_to_num.";
   } else if (origin.source == "constant") {
     finding.summary = fmt::format("this line was given {} as a number", value);
     finding.fix =
@@ -178,13 +178,20 @@ void report_buffers(ProcessScope& scope) {
   }
 }
 
+bool printed_infinity(const Process& process) {
+  return std::ranges::any_of(process.events, [](const Event& event) {
+    return event.kind == EventKind::nan_printed && event.quote &&
+           !contains(lower_case(event.quote->text), "nan");
+  });
+}
+
 void check_non_finite(ProcessScope& scope) {
   report_buffers(scope);
   const auto has_origin = [&](const Process& process) {
     const auto& origin = process.non_finite;
     // Programs often mean a single minus infinity, as the log of 0.
-    return origin && (origin->value != "-inf" || origin->reached != "read" ||
-                      std::ranges::any_of(scope.run.processes, printed_nan));
+    return origin &&
+           (!origin->read_infinity || std::ranges::any_of(scope.run.processes, printed_infinity));
   };
   if (const auto& origin = scope.process.non_finite; origin && has_origin(scope.process))
     return report_origin(scope, *origin);
