@@ -11,6 +11,7 @@ import itertools
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -118,21 +119,27 @@ def watch(gpudoctor, options, program, command, stem):
     return seconds, mistakes_in(json.loads(report.read_text()), done.returncode, program)
 
 
+def first_line_of_sanitizer(command):
+    """It stops the tool at the first error, since going through the rest can take minutes."""
+    limited = ["timeout", "120", "compute-sanitizer", "--print-limit", "1", *command]
+    with subprocess.Popen(
+        limited, stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as tool:
+        for line in tool.stdout:
+            if place := re.search(r"\bat .* in \S+:(\d+)", line):
+                os.killpg(tool.pid, signal.SIGKILL)
+                return int(place[1])
+    return None
+
+
 def sanitize(command, report):
     """The line inside the kernel must be compute-sanitizer's too."""
     start = time.monotonic()
-    done = subprocess.run(
-        ["timeout", "120", "compute-sanitizer", "--print-limit", "1", *command],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    theirs = first_line_of_sanitizer(command)
     findings = json.loads(report.read_text())["findings"]
     dumped = [fact for each in findings for fact in each["facts"] if fact["kind"] == "exception"]
     ours = [fact["stack"][0]["line"] for fact in dumped]
-    theirs = [int(line) for line in re.findall(r"\bat .* in \S+:(\d+)", done.stdout)[:1]]
-    mistakes = [] if ours and ours == theirs else [f"line {ours}, against {done.stdout[:600]!r}"]
-    return time.monotonic() - start, mistakes
+    return time.monotonic() - start, [] if ours == [theirs] else [f"line {ours}, against {theirs}"]
 
 
 def parse_arguments():
