@@ -27,7 +27,9 @@ bool is_warm_up(const Account& account, std::uint64_t steps, std::uint64_t all_s
 /// The steps in which an account came, as far as the periods tell.
 struct Presence {
   std::uint64_t steps = 0;
-  std::uint64_t last_step = 0;  ///< from 1
+  std::uint64_t last_step = 0;      ///< from 1
+  Ns idle = 0;                      ///< in those steps
+  std::uint64_t minor_periods = 0;  ///< others, in which it took far less than at its longest
 };
 
 /// Its time spills a little into its neighbours, because samples are milliseconds apart.
@@ -43,8 +45,12 @@ std::map<AccountId, Presence> presence_in(std::span<const BookedPeriod> periods,
   std::uint64_t step = 1;
   for (const BookedPeriod& period : periods) {
     for (const auto& [account, tally] : period.tallies) {
-      if (tally.idle < std::min(longest[account] / 10, longest_spill)) continue;
       Presence& presence = all[account];
+      if (tally.idle < std::min(longest[account] / 10, longest_spill)) {
+        ++presence.minor_periods;
+        continue;
+      }
+      presence.idle += tally.idle;
       if (std::exchange(presence.last_step, step) != step) ++presence.steps;
     }
     step += period.tally_of(first_work).count;
@@ -52,18 +58,17 @@ std::map<AccountId, Presence> presence_in(std::span<const BookedPeriod> periods,
   return all;
 }
 
-bool is_pause(const Account& account, const Tally& tally, const Presence& presence,
-              const Steps& all) {
+bool is_pause(const Account& account, Ns idle, const Presence& presence, const Steps& all) {
   constexpr Ns shortest = 50 * ms;
   constexpr std::uint64_t first_part = 5;
   // A short one may be a line that is often run and rarely sampled.
-  if (tally.idle < shortest || in_ms(tally.idle) < 2 * all.fastest_ms) return false;
+  if (idle < shortest || in_ms(idle) < 2 * all.fastest_ms) return false;
   const bool is_early = presence.last_step * first_part <= all.count;
   // A late compilation is no warm-up, even if it is too rare to be a cause.
   if (account.activity == spent_on::compiling) return !is_early && presence.steps < fewest_repeats;
   // Before the first samples, ordinary host work has an account of its own, and makes no step slow.
-  const bool slows_steps = in_ms(tally.idle) <= 2 * (all.slowest_ms - all.fastest_ms) *
-                                                    static_cast<double>(presence.steps);
+  const bool slows_steps =
+      in_ms(idle) <= 2 * (all.slowest_ms - all.fastest_ms) * static_cast<double>(presence.steps);
   return account.activity == spent_on::host_work && slows_steps &&
          (presence.steps == 1 || is_early);
 }
@@ -80,18 +85,26 @@ void set_apart_what_happened_once(TimeUse& use, Totals& totals, const Accounts& 
   for (auto& [id, tally] : totals) {
     const Account& account = accounts[id];
     const std::uint64_t steps = presence[id].steps;
-    if (account.activity == spent_on::compiling) tally.count = steps;
-    if (is_pause(account, tally, presence[id], *use.steps)) {
+    // A line that takes time in most steps stays a loss. Only its rare long calls are set apart.
+    const bool is_regular =
+        account.activity != importing &&
+        presence[id].minor_periods >= std::max(fewest_repeats, presence[first_work].steps / 2);
+    const Ns rare = is_regular ? presence[id].idle : tally.idle;
+    if (account.activity == spent_on::compiling)
+      tally.count = steps + (is_regular ? presence[id].minor_periods : 0);
+    if (is_pause(account, rare, presence[id], *use.steps)) {
       describe(id, use.pauses.emplace_back(TimeEntry{.activity = account.activity,
                                                      .what = account.what,
-                                                     .idle_ms = in_ms(tally.idle),
+                                                     .idle_ms = in_ms(rare),
                                                      .count = steps}));
     } else if (is_warm_up(account, steps, presence[first_work].steps)) {
-      use.warm_up_ms += in_ms(tally.idle);
+      use.warm_up_ms += in_ms(rare);
     } else {
       continue;
     }
-    once_ms += in_ms(std::exchange(tally, {}).idle);
+    once_ms += in_ms(rare);
+    tally.idle -= rare;
+    if (!is_regular) tally = {};
   }
   sort_largest_first(use.pauses);
   use.pauses.resize(std::min(use.pauses.size(), most_pauses));

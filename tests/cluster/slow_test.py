@@ -170,6 +170,16 @@ class NoCause(SlowTest):
         self.assert_no_cause(code)
         self.assertRegex(self.text, r"only once [\d.]+ m?s in which the host sleeps, at train.py")
 
+    def test_one_long_call_does_not_excuse_its_line_in_the_other_steps(self):
+        code = """
+            for step in range(60):
+                work(5)
+                cuda.cuCtxSynchronize()
+                time.sleep(1 if step == 30 else 0.008)  # here
+        """
+        self.assert_cause(code, "gpu-starved")
+        self.assertIn("only once", self.text)
+
     def test_steps_that_are_all_alike_have_no_pause(self):
         self.why("for step in range(60):\n    work(20)\n    cuda.cuCtxSynchronize()\n    time.sleep(0.02)")
         steps = self.use["steps"]

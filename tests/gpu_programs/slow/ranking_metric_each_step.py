@@ -25,6 +25,6 @@ for step in laps(torch.cuda.synchronize):
     optimizer.zero_grad()
     loss.backward()
     optimizer.step()
-    if not FIXED or step % 200 == 0:
+    if not FIXED or step % 5000 == 0:
         scores[:4096] = logits.detach().flatten().cpu().numpy()
         area = area_under_curve()
