@@ -45,6 +45,17 @@ CopyEnd pitched_end(CUmemorytype type, const void* host, CUdeviceptr device, std
   return {(on_host ? key_of(host) : device) + y * pitch + x, pitch, side};
 }
 
+template <typename Request>
+Copy copy_of_rows(const Request& copy, std::size_t to_row, std::size_t from_row, std::size_t rows) {
+  if (copy.dstMemoryType == CU_MEMORYTYPE_ARRAY || copy.srcMemoryType == CU_MEMORYTYPE_ARRAY)
+    return {};
+  return {pitched_end(copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstPitch,
+                      copy.dstXInBytes, to_row),
+          pitched_end(copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcPitch,
+                      copy.srcXInBytes, from_row),
+          copy.WidthInBytes, rows};
+}
+
 /// The runtime knows a variable's size itself, so its own look-up does not show it.
 std::optional<channel::Buffer> variable_of(const RunningLibraryCall& running) {
   if (running.symbol == nullptr) return {};
@@ -58,6 +69,15 @@ std::optional<channel::Buffer> variable_of(const RunningLibraryCall& running) {
                                  running.symbol);
   if (!ok(result)) return {};
   return channel::Buffer{.address = address, .bytes = bytes};
+}
+
+/// Returns the result. If the driver has refused the copy, it first records what lies at both ends.
+CUresult note_refusal(Call& call, CUresult result, const Copy& copy) {
+  if (result != CUDA_ERROR_INVALID_VALUE || copy.rows == 0) return result;
+  Copy resolved = resolve_ends(copy);
+  resolve_stray(resolved.to);
+  resolve_stray(resolved.from);
+  return call.failed(result, {.copy = &resolved});
 }
 
 template <typename Action>
@@ -80,27 +100,15 @@ Copy linear_copy(std::uint64_t to, Side to_side, std::uint64_t from, Side from_s
 }
 
 Copy pitched_copy(const CUDA_MEMCPY2D* copy) {
-  if (copy == nullptr || copy->dstMemoryType == CU_MEMORYTYPE_ARRAY ||
-      copy->srcMemoryType == CU_MEMORYTYPE_ARRAY)
-    return {};
-  return {pitched_end(copy->dstMemoryType, copy->dstHost, copy->dstDevice, copy->dstPitch,
-                      copy->dstXInBytes, copy->dstY),
-          pitched_end(copy->srcMemoryType, copy->srcHost, copy->srcDevice, copy->srcPitch,
-                      copy->srcXInBytes, copy->srcY),
-          copy->WidthInBytes, copy->Height};
+  return copy != nullptr ? copy_of_rows(*copy, copy->dstY, copy->srcY, copy->Height) : Copy{};
 }
 
 Copy volume_copy(const CUDA_MEMCPY3D* copy) {
-  if (copy == nullptr || copy->dstMemoryType == CU_MEMORYTYPE_ARRAY ||
-      copy->srcMemoryType == CU_MEMORYTYPE_ARRAY)
-    return {};
+  if (copy == nullptr) return {};
   if (copy->Depth > 1 && (copy->dstHeight != copy->Height || copy->srcHeight != copy->Height))
     return {};
-  return {pitched_end(copy->dstMemoryType, copy->dstHost, copy->dstDevice, copy->dstPitch,
-                      copy->dstXInBytes, copy->dstZ * copy->dstHeight + copy->dstY),
-          pitched_end(copy->srcMemoryType, copy->srcHost, copy->srcDevice, copy->srcPitch,
-                      copy->srcXInBytes, copy->srcZ * copy->srcHeight + copy->srcY),
-          copy->WidthInBytes, copy->Height * copy->Depth};
+  return copy_of_rows(*copy, copy->dstZ * copy->dstHeight + copy->dstY,
+                      copy->srcZ * copy->srcHeight + copy->srcY, copy->Height * copy->Depth);
 }
 
 Copy fill_of(CUdeviceptr to, std::size_t pitch, std::uint32_t value_bytes, std::size_t count,
@@ -109,14 +117,6 @@ Copy fill_of(CUdeviceptr to, std::size_t pitch, std::uint32_t value_bytes, std::
           .row_bytes = count * value_bytes,
           .rows = rows,
           .fill_bytes = value_bytes};
-}
-
-CUresult note_refusal(Call& call, CUresult result, const Copy& copy) {
-  if (result != CUDA_ERROR_INVALID_VALUE || copy.rows == 0) return result;
-  Copy resolved = resolve_ends(copy);
-  resolve_stray(resolved.to);
-  resolve_stray(resolved.from);
-  return call.failed(result, {.copy = &resolved});
 }
 
 CUresult make_copy(Call& call, const Copy& copy) {
@@ -128,6 +128,14 @@ CUresult make_copy(Call& call, const Copy& copy, CUstream stream) {
     return copy.fill_bytes != 0 ? queue_fill(call, stream, copy.row_bytes * copy.rows)
                                 : queue_work(call, stream, true);
   });
+}
+
+CUresult copy_untimed(Call& call, const Copy& copy) {
+  return note_refusal(call, wait_for_device(call), copy);
+}
+
+CUresult copy_untimed(Call& call, const Copy& copy, CUstream stream) {
+  return note_refusal(call, queue_work(call, stream, true), copy);
 }
 
 CUresult get_global(Call& call, CUmodule module, CUlibrary library, const char* name) {

@@ -16,12 +16,12 @@ channel::Copy volume_copy(const CUDA_MEMCPY3D* copy);
 channel::Copy fill_of(CUdeviceptr to, std::size_t pitch, std::uint32_t value_bytes,
                       std::size_t count, std::size_t rows);
 
-/// Returns the result. If the driver has refused the copy, it first records what lies at both ends.
-CUresult note_refusal(Call& call, CUresult result, const channel::Copy& copy);
-
 // The hooks of a blocking call, and of one that takes a stream.
 CUresult make_copy(Call& call, const channel::Copy& copy);
 CUresult make_copy(Call& call, const channel::Copy& copy, CUstream stream);
+// The same, for copies whose sizes we read only to explain a refusal.
+CUresult copy_untimed(Call& call, const channel::Copy& copy);
+CUresult copy_untimed(Call& call, const channel::Copy& copy, CUstream stream);
 
 /// The hook for the calls that look up a __device__ or __constant__ variable in either.
 CUresult get_global(Call& call, CUmodule module, CUlibrary library, const char* name);

@@ -80,13 +80,6 @@ constexpr auto copies = copies_within<Side::any>;
 constexpr auto copies_rows = [](Call& call, const CUDA_MEMCPY2D* copy, auto... stream) {
   return make_copy(call, pitched_copy(copy), stream...);
 };
-/// For copies whose sizes we read only to explain a refusal.
-CUresult copy_untimed(Call& call, const channel::Copy& copy) {
-  return note_refusal(call, wait_for_device(call), copy);
-}
-CUresult copy_untimed(Call& call, const channel::Copy& copy, CUstream stream) {
-  return note_refusal(call, queue_work(call, stream, true), copy);
-}
 constexpr auto copies_to_peer = [](Call& call, CUdeviceptr to, CUcontext, CUdeviceptr from,
                                    CUcontext, std::size_t bytes, auto... stream) {
   return copy_untimed(call, linear_copy(to, Side::device, from, Side::device, bytes), stream...);
