@@ -8,12 +8,14 @@ from __future__ import annotations
 
 import copy
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch  # type: ignore[import-not-found, unused-ignore]
 from gpudoctor_ranges import Ranges
-from gpudoctor_results import Json, Stack, site_of
+from gpudoctor_results import Json
+from gpudoctor_stacks import Stack, innermost, site_of_stack
 
 # A scaler that has gone below 1 and still skips will never find a scale.
 MOST_SKIPS = 8
@@ -50,6 +52,10 @@ class Value:
         return math.isnan(self.least) or math.isnan(self.most)
 
     @property
+    def is_single(self) -> bool:
+        return bool(math.prod(self.shape) == 1)
+
+    @property
     def is_finite(self) -> bool:
         return math.isfinite(self.least) and math.isfinite(self.most)
 
@@ -66,18 +72,14 @@ class Value:
 class Origin:
     number: int
     operation: Operation
-    inputs: list[Value]
+    inputs: Sequence[Value]
     result: Value
     is_mask: bool  # the program seems to have put the value there on purpose
     losses: int = 0  # how many it has reached
 
 
-@dataclass
-class Measurement:
-    value: Value
-    operation: Operation
-    inputs: list[Value]
-    reads_weight: bool = False
+# A value, the operation that made or first read it, its inputs, and whether one is a weight.
+Measurement = tuple[Value, Operation, Sequence[Value], bool]
 
 
 @dataclass
@@ -110,19 +112,20 @@ class Tracer:
         pending, self.pending = self.pending, []
         self.ranges.read()
         for item in pending:
-            if isinstance(item, Measurement):
-                self.find_origin(item)
+            if isinstance(item, tuple):
+                self.find_origin(*item)
             elif self.found is None:
                 self.judge(item)
 
-    def find_origin(self, measured: Measurement) -> None:
-        value, operation = measured.value, measured.operation
-        if value.source == "same" and measured.inputs:
-            worst = max(measured.inputs, key=lambda each: (each.is_nan, not each.is_finite))
+    def find_origin(
+        self, value: Value, operation: Operation, inputs: Sequence[Value], reads_weight: bool
+    ) -> None:
+        if value.source == "same" and inputs:
+            worst = max(inputs, key=lambda each: (each.is_nan, not each.is_finite))
             value.least, value.most = worst.least, worst.most
         if value.is_finite:
             return
-        bad = [each for each in measured.inputs if not each.is_finite]
+        bad = [each for each in inputs if not each.is_finite]
         # An infinity from elsewhere may be harmless beside the input that is NaN.
         carriers = [each for each in bad if each.is_nan] or bad
         origins = [each.origin for each in carriers if each.origin]
@@ -134,29 +137,27 @@ class Tracer:
             if origin and is_from_data(origin) and value.is_nan and not is_softmax(operation):
                 value.origin = replace(origin, is_mask=False)
             else:
-                value.origin = Origin(self.origins, operation, measured.inputs, value, is_mask)
+                value.origin = Origin(self.origins, operation, inputs, value, is_mask)
         else:
             value.origin = origin
-        value.through_weights = measured.reads_weight or any(
-            each.through_weights for each in carriers
-        )
+        value.through_weights = reads_weight or any(each.through_weights for each in carriers)
 
     def judge(self, use: Use) -> None:
         if use.kind == "scale":
             self.judge_scale(use)
             return
         for value in use.values:
-            origin, is_single = value.origin, math.prod(value.shape) == 1
+            origin = value.origin
             if origin is None:
                 continue
             origin.losses += use.kind == "loss"
             if use.kind == "scaler":
                 self.skipped_for = self.skipped_for or origin
-            elif use.kind == "test" and not is_single:
+            elif use.kind == "test" and not value.is_single:
                 self.last_tested = self.last_tested if origin.is_mask else (origin, use)
             elif not self.does_harm(value, origin, use.kind) or is_only_kept(value, origin, use):
                 continue
-            elif is_single and use.kind in ("output", "test") and is_metric(value, use):
+            elif value.is_single and use.kind in ("output", "test") and is_metric(value, use):
                 self.note_read(value, origin, use)
             else:
                 self.found = describe(origin, use)
@@ -188,8 +189,7 @@ class Tracer:
             return value.is_nan
         # Minus infinity is the log of 0, and a NaN from the data is a missing value.
         is_missing = origin.result.source != "operation" and not value.through_weights
-        is_single = math.prod(value.shape) == 1
-        return not is_missing and (value.is_nan or value.most == math.inf or is_single)
+        return not is_missing and (value.is_nan or value.most == math.inf or value.is_single)
 
     def judge_scale(self, use: Use) -> None:
         origin, self.skipped_for = self.skipped_for, None
@@ -209,7 +209,7 @@ def is_only_kept(value: Value, origin: Origin, use: Use) -> bool:
     """copy.copy pickles a tensor too, and a checkpoint may hold a score for each class."""
     if use.operation.name != "pickle":
         return False
-    is_copied = any(file == copy.__file__ for file, _, _ in use.operation.stack[:8])
+    is_copied = any(code.co_filename == copy.__file__ for code in innermost(use.operation.stack, 6))
     return is_copied or (origin.operation.name == "div" and not value.through_weights)
 
 
@@ -225,7 +225,7 @@ def looks_like_mask(value: Value, operation: Operation) -> bool:
     if value.source == "operation":
         given = operation.given_number
         return math.isnan(given) or (math.isinf(given) and not value.is_nan)
-    is_constant = math.prod(value.shape) == 1 and operation.name == "lift_fresh"
+    is_constant = value.is_single and operation.name == "lift_fresh"
     return is_constant or (not value.is_nan and value.most < math.inf)
 
 
@@ -256,14 +256,14 @@ def describe(origin: Origin, use: Use) -> Json:
         "phase": phase if is_made else "forward",
         "module": shown.module,
         "inputs": [each.as_json() for each in (origin.inputs if shown is made else shown.inputs)],
-        "site": site_of(shown.stack),
+        "site": site_of_stack(shown.stack),
         "reached": "output" if use.kind == "choice" else use.kind,
-        "reached_site": site_of(use.operation.stack),
+        "reached_site": site_of_stack(use.operation.stack),
     }
     if math.isinf(made.given_number) and result.is_nan:
         found["inputs"].append({"type": "float", "shape": [], "masked": True})
     if is_made and made.backward_stack:
-        found["backward_site"] = site_of(made.backward_stack)
+        found["backward_site"] = site_of_stack(made.backward_stack)
     if timed.step:
         found["step"] = timed.step
         found["step_counts"] = "training steps" if timed.trains else "calls of the model"

@@ -45,6 +45,7 @@ class Table:
 class Ranges:
     def __init__(self) -> None:
         self.tables: dict[tuple[tuple[int, int, int] | None, Any], Table] = {}
+        self.gpus: set[int] = set()
 
     def measure(self, tensor: Any, result: Range) -> None:
         """`read` fills in the result."""
@@ -53,7 +54,10 @@ class Ranges:
             tensor = tensor.permute(sorted(range(tensor.dim()), key=tensor.stride, reverse=True))
         stream = torch._C._cuda_getCurrentStream(tensor.get_device()) if tensor.is_cuda else None
         key = stream, tensor.dtype
-        table = self.tables.get(key) or self.tables.setdefault(key, Table())
+        if (table := self.tables.get(key)) is None:
+            table = self.tables[key] = Table()
+            if stream is not None:
+                self.gpus.add(tensor.get_device())
         table.measure(tensor, result)
 
     def read(self) -> None:

@@ -6,24 +6,17 @@ import atexit
 import contextlib
 import json
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterable
-from types import CodeType, FrameType
 from typing import Any
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
-DEEPEST_STACK = 256
-MOST_PLACES = 50_000
 
 Json = dict[str, Any]
-Stack = list[tuple[str, int, str]]
 
 results: Json = {"framework_checks": [], "stream_conflicts": []}
 owner = os.getpid()
 saving = threading.Lock()
-# Python decodes a frame's line at each request. An entry holds its code, so that the id stays unique.
-places: dict[tuple[int, int], tuple[tuple[str, int, str], CodeType]] = {}
 
 
 def save() -> None:
@@ -37,22 +30,6 @@ def save() -> None:
         with open(path, "w", encoding="utf-8") as file:
             json.dump({"pid": owner, **results}, file)
         os.replace(path, path + ".json")
-
-
-def current_stack() -> Stack:
-    stack: Stack = []
-    frame: FrameType | None = sys._getframe(2)
-    while frame is not None and len(stack) < DEEPEST_STACK:
-        code = frame.f_code
-        key = id(code), frame.f_lasti
-        known = places.get(key)
-        if known is None:
-            if len(places) == MOST_PLACES:
-                places.clear()
-            known = places[key] = (code.co_filename, frame.f_lineno, code.co_name), code
-        stack.append(known[0])
-        frame = frame.f_back
-    return stack
 
 
 def site_of(stack: Iterable[tuple[str, int | None, str]]) -> Json:

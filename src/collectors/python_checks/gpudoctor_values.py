@@ -6,16 +6,19 @@ import math
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch  # type: ignore[import-not-found, unused-ignore]
+from gpudoctor_backward import keep_backward_in_caller
 from gpudoctor_dispatch import Mode, enter_in_all_threads, is_capturing, restore_constants
 from gpudoctor_operands import FLOATS, Contents, Operand, is_known, make_unknown, operands_in
 from gpudoctor_optimizers import check_steps_whole
-from gpudoctor_origins import Measurement, Operation, Tracer, Use, Value, describe
+from gpudoctor_origins import Operation, Tracer, Use, Value, describe
 from gpudoctor_results import Check, results
-from gpudoctor_signatures import CHOOSING, STATISTICS, Signature, signature_of
+from gpudoctor_signatures import CHOOSING, STATISTICS, UNSCALING, WAITING, Signature, signature_of
+from gpudoctor_stacks import innermost
 from gpudoctor_steps import Steps
 
 # More would live long enough to make Python collect all its garbage again and again.
@@ -65,14 +68,14 @@ class ValueChecker(Mode):
         args, kwargs = args and restore_constants(func, args), kwargs or {}
         signature = signature_of(func)
         if signature.is_view or not self.check.active:
-            return func(*args, **kwargs)
+            return signature.run(*args, **kwargs)
         if signature.leaves:
-            result = func(*args, **kwargs)
+            result = signature.run(*args, **kwargs)
             written = [args, result] if signature.leaves == "received" else result
             self.guarded(self.forget, written, signature.leaves)
             return result
         call = self.guarded(self.begin, func, signature, args, kwargs)
-        result = func(*args, **kwargs)
+        result = signature.run(*args, **kwargs)
         if call is not None:
             self.guarded(self.finish, call, result)
         return result
@@ -115,8 +118,8 @@ class ValueChecker(Mode):
                     operation.inputs.append(self.read(operand, operation))
             if key in STATISTICS and key in signature.written:
                 group[0].contents.is_weight = True
-        is_download = leaves_device(name, given)
-        if tensors:
+        is_download = signature.is_use and leaves_device(name, given)
+        if signature.is_use and tensors:
             self.note_use(operation, given, tensors, is_download)
         return Call(signature, operation, given, tensors, storages, reads_weight, is_download)
 
@@ -180,21 +183,21 @@ class ValueChecker(Mode):
         operand: Operand,
         source: str,
         made: Operation,
-        inputs: list[Value],
+        inputs: Sequence[Value],
         reads_weight: bool = False,
     ) -> Value:
         tensor = operand.tensor
         value = Value(tensor.dtype, tensor.shape, source)
         if operand.has_values:
             self.tracer.ranges.measure(tensor, value)
-        self.tracer.pending.append(Measurement(value, made, inputs, reads_weight))
+        self.tracer.pending.append((value, made, inputs, reads_weight))
         return value
 
     def read(self, operand: Operand, operation: Operation) -> Value:
         contents = operand.contents
         if operand.is_whole and contents.whole is not None:
             return contents.whole
-        value = self.measure(operand, contents.source, operation, list(contents.known()))
+        value = self.measure(operand, contents.source, operation, contents.known())
         # A kernel from outside PyTorch may write it again at any time.
         if operand.is_whole and contents.source != "unset":
             contents.whole, contents.parts = value, ()
@@ -231,7 +234,7 @@ class ValueChecker(Mode):
     def merge(self, parts: tuple[Value, ...], operation: Operation) -> Value:
         """One value that has the worst of many."""
         merged = Value(parts[0].dtype, parts[0].shape, "same")
-        self.tracer.pending.append(Measurement(merged, operation, list(parts)))
+        self.tracer.pending.append((merged, operation, parts, False))
         return merged
 
     def forget(self, result: Any, source: str) -> None:
@@ -245,11 +248,12 @@ class ValueChecker(Mode):
     ) -> None:
         name, values = operation.name, operation.inputs[:1]
         first = next(iter(tensors.values()))[0]
-        waits = name in ("local_scalar_dense", "item")
-        if name == "ones_like" and any(each[2] == "_make_grads" for each in operation.stack[:8]):
-            self.steps.begin_backward(operation)
+        waits = name in WAITING
+        callers = (code.co_name for code in innermost(operation.stack, 6))
+        if name == "ones_like" and "_make_grads" in callers:
+            self.steps.begin_backward()
             kind, values = "loss", [self.read(first, operation)]
-        elif name == "amp_foreach_non_finite_check_and_unscale":
+        elif name == UNSCALING:
             self.tracer.uses_scaler = True
             kind, values = "scaler", operation.inputs[: len(tensors["self"])]
         elif waits or is_download:
@@ -323,5 +327,6 @@ def start(check: Check) -> None:
     check_before(torch._tensor_str, "_str", "print", checker)
     check_before(torch.Tensor, "_reduce_ex_internal", "pickle", checker)
     check_steps_whole(checker)
+    keep_backward_in_caller(checker)
     enter_in_all_threads(checker)
     check.begin(checker.at_exit)
