@@ -49,7 +49,7 @@ std::optional<Loss> notable_loss(const Process& process,
 }
 
 double knock_on_ms(const Loss& loss) {
-  double ms = loss_to(*loss.use, {spent_on::launching}).sum.ms() * loss.share() / 2 +
+  double ms = loss_to(*loss.use, {spent_on::launching}).sum.ms() * loss.share() +
               loss.use->shares.waiting_ms;
   for (const TimeEntry& entry : loss.use->losses) {
     if (entry.site.is_known() && entry.site.is_at(loss.largest().site) &&

@@ -33,8 +33,8 @@ Loss loss_to(const TimeUse& use, std::initializer_list<std::string_view> activit
 std::optional<Loss> notable_loss(const Process& process,
                                  std::initializer_list<std::string_view> activities);
 
-/// What a fix may save besides: the rest of the time of its line, some of the launching, which is
-/// slower on cold caches, and the wait for other ranks, which have the same cause.
+/// What a fix may save besides: the rest of the time of its line, its share of the launching, which
+/// a full queue would hide, and the wait for other ranks, which have the same cause.
 double knock_on_ms(const Loss& loss);
 /// What removing these blocking calls can save. The host could then work while the GPU does, and
 /// work that was cut into tiny pieces for them can be done at once.
