@@ -3,6 +3,7 @@
 A program states its first cause as `slow:`, and an expression for the advice as `fix:`. With the
 argument "fixed" it applies that advice. The finding must then go, and the time that plain runs gain
 must stay within the bound that was printed. For PyTorch, the busy share must be torch.profiler's.
+Both measure the same steps of one more run, since two runs of a program can differ by 10 points.
 
 The programs start side by side, and then take turns on the GPU.
 """
@@ -16,11 +17,12 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from programs_test import SETTINGS, command_for, free_port, lines_marked, stated
 
 FOLDER = Path(__file__).resolve().parent / "slow"
-PROGRAMS_AT_ONCE = 8
+PROGRAMS_AT_ONCE = 6
 MOST_POINTS = 5
 
 
@@ -55,45 +57,58 @@ class Run:
     def report(self):
         return json.loads(Path(f"{self.stem}.json").read_text())
 
+    def busy_points(self):
+        return 100 * self.report()["time_use"][0]["busy_share"]
+
 
 def watch_command(gpudoctor, stem):
     return [gpudoctor, "watch", "--why=slow", f"--report={stem}.json", f"--record={stem}.rec", "--"]
 
 
+class Twin(NamedTuple):
+    """The runs of a program, or of its fixed form."""
+
+    watched: Run
+    plain: Run
+    profiled: Run | None  # it is watched too
+
+
 def start(gpudoctor, program, command, folder):
-    """For the program and its fixed twin, a watched and a plain run."""
-    cause, text = stated(program, "slow"), program.read_text()
-    profile = {"PROFILE": "1"} if "import torch" in text and cause != ["recompilation"] else {}
-    runs = []
-    for twin in [[]] if cause == ["none"] else [[], ["fixed"]]:
-        stem = folder / ".".join([program.stem, *twin])
-        runs.append(Run([*watch_command(gpudoctor, stem), *command, *twin], stem))
-        runs.append(Run([*command, *twin], f"{stem}.plain", **profile))
-    return runs
+    cause = stated(program, "slow")
+    can_profile = "import torch" in program.read_text() and cause != ["recompilation"]
+
+    def watch(stem, words, **settings):
+        return Run([*watch_command(gpudoctor, stem), *command, *words], stem, **settings)
+
+    twins = []
+    for words in [[]] if cause == ["none"] else [[], ["fixed"]]:
+        stem = folder / ".".join([program.stem, *words])
+        profiled = watch(f"{stem}.profiled", words, PROFILE="1") if can_profile else None
+        twins.append(Twin(watch(stem, words), Run([*command, *words], f"{stem}.plain"), profiled))
+    return twins
 
 
 def warnings_in(report):
     return [finding for finding in report["findings"] if finding["severity"] != "note"]
 
 
-def check_busy_share(watched, plain, mistakes):
-    use = watched.report()["time_use"][0]
-    ours = 100 * use["busy_share"]
-    if len(plain.figures) < 2:
-        return f"busy {ours:.0f}"
-    step, own_share, kernel_seconds = plain.figures
-    theirs, of_plain_step = 100 * own_share, 100 * kernel_seconds / step
+def check_busy_share(twin, mistakes):
+    alone = f"busy {twin.watched.busy_points():.1f}"
+    if twin.profiled is None:
+        return alone
+    ours, (step, kernel_seconds) = twin.profiled.busy_points(), twin.profiled.figures
+    theirs, of_plain_step = (100 * kernel_seconds / each for each in (step, twin.plain.figures[0]))
     # The profiler stretches a graph of tiny kernels until they alone outlast the plain step. Its
     # share then describes another run, and says only that the plain one is nearly always busy.
     allowed = [theirs, 100] if of_plain_step > 100 else [theirs]
     if all(abs(ours - share) > MOST_POINTS for share in allowed):
         mistakes.append("another busy share")
-    return f"busy {ours:.1f} against {theirs:.1f}, or {of_plain_step:.1f} of the plain step"
+    return f"{alone} against {of_plain_step:.1f} apart, {ours:.1f} against {theirs:.1f} together"
 
 
-def check_finding(program, runs, mistakes):
+def check_finding(program, twins, mistakes):
     """Returns the real gain and its bound."""
-    watched, plain, fixed, plain_fixed = runs
+    (watched, plain, _), (fixed, plain_fixed, _) = twins
     [cause] = stated(program, "slow")
     first = next(iter(warnings_in(watched.report())), {"id": "nothing"})
     if first["id"] != cause:
@@ -115,16 +130,17 @@ def check_finding(program, runs, mistakes):
     return gain, bound
 
 
-def judge(program, runs):
+def judge(program, twins):
     """Returns whether all was right, and the gain with its bound."""
-    if not all(run.figures for run in runs):
+    if not all(run.figures for twin in twins for run in twin if run):
         print(f"{program.stem:32}did not finish", flush=True)
         return False, None
     mistakes, gains = [], None
-    figures = [check_busy_share(*runs[at : at + 2], mistakes) for at in range(0, len(runs), 2)]
-    if len(runs) == 2:
-        mistakes += [f"a false alarm: {each['id']}" for each in warnings_in(runs[0].report())]
-    elif gains := check_finding(program, runs, mistakes):
+    figures = [check_busy_share(twin, mistakes) for twin in twins]
+    if len(twins) == 1:
+        alarms = warnings_in(twins[0].watched.report())
+        mistakes += [f"a false alarm: {each['id']}" for each in alarms]
+    elif gains := check_finding(program, twins, mistakes):
         figures.append(f"gain {gains[0]:.0%} of {gains[1]:.0%}")
     print(f"{program.stem:32}{'; '.join(mistakes) or 'right'}  ({', '.join(figures)})", flush=True)
     return not mistakes, gains
@@ -132,7 +148,7 @@ def judge(program, runs):
 
 def run_together(gpudoctor, commands, folder):
     runs = {program: start(gpudoctor, program, command, folder) for program, command in commands}
-    everyone = [run for own in runs.values() for run in own]
+    everyone = [run for own in runs.values() for twin in own for run in twin if run]
     for run in everyone:
         run.await_word("ready")
     for run in everyone:
