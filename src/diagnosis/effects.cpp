@@ -1,9 +1,23 @@
 #include "diagnosis/effects.hpp"
 
+#include <algorithm>
+
 #include "model/describe.hpp"
 #include "model/text.hpp"
 
 namespace gpudoctor::diagnosis {
+
+void add_other_call(Finding& first, const Finding& other) {
+  constexpr std::ptrdiff_t most_listed = 6;
+  constexpr const char* label = "also";
+  const auto listed = std::ranges::count_if(first.facts, [](const Fact& fact) {
+    const auto* remark = std::get_if<Remark>(&fact);
+    return remark != nullptr && remark->label == label;
+  });
+  if (other.severity == Severity::note || listed >= most_listed) return;
+  const std::string place = other.location ? describe(other.location->site.frame()) + ": " : "";
+  first.facts.emplace_back(Remark{label, place + other.summary});
+}
 
 void Root::fold(const Candidate& other, Standing standing) {
   Finding& finding = root_.finding;
@@ -17,7 +31,7 @@ void Root::fold(const Candidate& other, Standing standing) {
   } else if (effect.process && effect.process != finding.process) {
     add_other_process(other, standing);
   } else if (same_error && other.category == Category::bad_call) {
-    add_other_call(effect);
+    add_other_call(finding, effect);
   } else if (!same_error && effect.severity == Severity::error) {
     const auto* line = effect.find<LogLine>();
     finding.facts.emplace_back(
@@ -34,15 +48,6 @@ void Root::join(const Finding& other) {
     finding.summary = other.summary;
   }
   if (!other.facts.empty()) finding.facts.push_back(other.facts.front());
-}
-
-/// Refused calls do not cause each other, so each line may need a fix of its own.
-void Root::add_other_call(const Finding& other) {
-  constexpr std::size_t most_listed = 6;
-  if (other.severity == Severity::note || other_calls_ == most_listed) return;
-  ++other_calls_;
-  const std::string place = other.location ? describe(other.location->site.frame()) + ": " : "";
-  root_.finding.facts.emplace_back(Remark{"also", place + other.summary});
 }
 
 void Root::add_other_process(const Candidate& other, Standing standing) {

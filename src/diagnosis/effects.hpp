@@ -8,6 +8,10 @@
 
 namespace gpudoctor::diagnosis {
 
+/// Refused calls do not cause each other, so each may need a fix of its own. The first few are
+/// listed.
+void add_other_call(Finding& first, const Finding& other);
+
 /// A root cause, which gathers what folds under it as facts. The ranking decides what folds.
 class Root {
  public:
@@ -25,12 +29,10 @@ class Root {
 
  private:
   void join(const Finding& other);
-  void add_other_call(const Finding& other);
   void add_other_process(const Candidate& other, Standing standing);
   void name_first();
 
   Candidate root_;
-  std::size_t other_calls_ = 0;
   std::map<std::pair<std::string, std::string>, OtherProcesses> elsewhere_;  ///< by id and kernel
   const Candidate* runner_up_ = nullptr;  ///< the earliest as telling one of another process
   bool preceded_ = false;                 ///< by a less telling failure of another process

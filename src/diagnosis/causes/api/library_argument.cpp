@@ -4,6 +4,7 @@
 
 #include "diagnosis/blas_rules.hpp"
 #include "diagnosis/causes.hpp"
+#include "diagnosis/effects.hpp"
 #include "diagnosis/facts.hpp"
 #include "diagnosis/failures.hpp"
 #include "library_api/functions.hpp"
@@ -103,7 +104,7 @@ void report_printed_refusal(ProcessScope& scope) {
   for (const Event* other : scope.events({EventKind::argument_refused})) {
     Finding explained;
     explain_printed(*other, explained);
-    finding.facts.emplace_back(Remark{"also", explained.summary});
+    add_other_call(finding, explained);
   }
   claim_printed(scope);
   scope.report(std::move(finding), event->time);
