@@ -44,7 +44,7 @@ struct NanSearch {
   std::uint64_t lines = 0;
   std::uint64_t bytes = 0;
   bool has_standard_output = false;
-  std::optional<Quote> found;
+  std::optional<Event> found;
   std::map<std::string, Quote> infinite_results;  ///< by the word that names them
 };
 

@@ -17,10 +17,13 @@ bool prints_nan(std::string_view line) {
       R"(|\bnan\s+(count|check|value|ratio|rate|row|frac))"
       // A gradient scaler skips such a step.
       R"(|(grad\S*(\W+norm)?|gnorm|(total|global).norm|\bloss\b.*norm)\W+nan)");
+  return as_value.found_in(line) && !only_mentions.found_in(line);
+}
+
+bool prints_infinite_loss(std::string_view line) {
   static const logs::Regex infinite_loss(R"(\bloss['"]?\s*[:=]?\s*-?inf\b)");
   static const logs::Regex record("best|min|lowest");
-  if (infinite_loss.found_in(line) && !record.found_in(line)) return true;
-  return as_value.found_in(line) && !only_mentions.found_in(line);
+  return infinite_loss.found_in(line) && !record.found_in(line);
 }
 
 Quote quote_line(const NanSearch& search) {
@@ -59,7 +62,11 @@ void search_output(NanSearch& search, std::string_view bytes) {
           (byte != ' ' && search.line.size() < 2 * longest_line))
         continue;
     }
-    if (prints_nan(search.line)) search.found = quote_line(search);
+    if (prints_nan(search.line)) {
+      search.found = {.kind = EventKind::nan_printed, .quote = quote_line(search)};
+    } else if (prints_infinite_loss(search.line)) {
+      search.found = {.kind = EventKind::infinity_printed, .quote = quote_line(search)};
+    }
     follow_results(search);
     search.lines += byte == '\n' ? 1 : 0;
     search.line.clear();
@@ -84,10 +91,10 @@ void add_printed_nan(const RunState& state, Evidence& evidence) {
   if (search.has_standard_output) evidence.output_bytes = search.bytes;
   if (evidence.exit) search_output(search, "\n");
   if (!search.found && evidence.exit && !search.infinite_results.empty())
-    search.found = search.infinite_results.begin()->second;
+    search.found = {.kind = EventKind::infinity_printed,
+                    .quote = search.infinite_results.begin()->second};
   if (!search.found) return;
-  add_program_output(evidence,
-                     {{.events = {{.kind = EventKind::nan_printed, .quote = search.found}}}});
+  add_program_output(evidence, {{.events = {*search.found}}});
 }
 
 }  // namespace

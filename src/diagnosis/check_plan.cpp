@@ -139,7 +139,7 @@ std::optional<CheckPlan> values_rerun(std::span<const Evidence> runs) {
     for (const FrameworkCheck& check : process.framework_checks)
       (check.framework == "JAX" ? needs_rerun : was_seen) = true;
     needs_rerun = needs_rerun || process.non_finite;
-    plan.printed_nan = plan.printed_nan || printed_nan(process);
+    plan.printed_nan = plan.printed_nan || printed_non_finite(process);
   }
   if (has_checker(first.checks, checker::finite_values) && was_seen && !needs_rerun) return {};
   return plan;

@@ -163,6 +163,7 @@ using EventData = std::variant<NoData, Xid, KernelError, SharedMemoryRequest, Li
   X(values_not_finite, NoData)                   \
   X(loss_printed_as_nan, NoData)                 \
   X(nan_printed, NoData)                         \
+  X(infinity_printed, NoData)                    \
   X(fell_back_to_cpu, NoData)                    \
   X(collectives_differ, NoData)                  \
   X(rank_unreachable, NoData)                    \

@@ -105,10 +105,15 @@ inline bool has_timed_out(const Process& process) {
   return std::ranges::count(process.events, EventKind::collective_timed_out, &Event::kind) != 0;
 }
 
-inline bool printed_nan(const Process& process) {
-  return std::ranges::any_of(process.events, [](const Event& event) {
-    return event.kind == EventKind::nan_printed || event.kind == EventKind::loss_printed_as_nan;
-  });
+inline bool printed_infinity(const Process& process) {
+  return std::ranges::count(process.events, EventKind::infinity_printed, &Event::kind) != 0;
+}
+
+inline bool printed_non_finite(const Process& process) {
+  return printed_infinity(process) || std::ranges::any_of(process.events, [](const Event& event) {
+           return event.kind == EventKind::nan_printed ||
+                  event.kind == EventKind::loss_printed_as_nan;
+         });
 }
 
 struct ProgramExit {

@@ -31,9 +31,14 @@ class Printed(CheckTest):
                 self.assert_clean(self.watch_printing("--why nan", line))
 
     def test_an_infinite_result_counts_unless_a_finite_one_follows(self):
-        for lines in "Max error: inf", "energy = 3.5\nenergy = -inf\nerror = 0":
+        for lines in (
+            "Max error: inf",
+            "energy = 3.5\nenergy = -inf\nerror = 0",
+            "nanoGPT loss: inf",
+        ):
             with self.subTest(lines):
-                self.only(self.watch_printing("--why nan", lines), "non-finite")
+                finding = self.only(self.watch_printing("--why nan", lines), "non-finite")
+                self.assertIn("printed an infinite result", finding["summary"])
         for lines in (
             "0 residual: inf\nconverged below tolerance, residual 3.2e-09",
             "0 error: inf, 1 error: 0.1",
@@ -95,6 +100,21 @@ class PyTorch(CheckTest):
                 x = x + 1
             assert not x.isnan().any()
         """)
+
+    def test_a_backward_pass_stays_in_its_thread_and_names_its_caller(self):
+        code = """
+            import torch
+            weight = torch.zeros(2, requires_grad=True)
+            weight.register_hook(lambda _: print("threads", torch._C._is_multithreading_enabled()))
+            (weight * 2).sum().backward()
+            root = weight.sqrt()  # here
+            root.backward(torch.ones(2))  # started
+            assert torch._C._is_multithreading_enabled()
+            torch.optim.SGD([weight], lr=0.1).step()
+        """
+        self.origin(code)
+        self.assertIn("threads False", self.text)
+        self.assertRegex(self.text, rf"started at \S+:{line_marked(self.source, 'started')} ")
 
     def test_unset_weights_are_named_as_such(self):
         code = """

@@ -111,7 +111,7 @@ void report_origin(ProcessScope& scope, const NonFiniteOrigin& origin) {
     add("reached", describe_reach(origin));
     add_related(finding, location_of(Role::wait, origin.reached_site));
     // A program that neither prints it nor fails has probably dealt with it.
-    if (origin.reached == "read" && std::ranges::none_of(scope.run.processes, printed_nan) &&
+    if (origin.reached == "read" && std::ranges::none_of(scope.run.processes, printed_non_finite) &&
         scope.run.succeeded())
       finding.severity = Severity::note;
   } else {
@@ -133,13 +133,16 @@ void report_origin(ProcessScope& scope, const NonFiniteOrigin& origin) {
 void report_printed_nan(ProcessScope& scope) {
   const Event* loss = scope.event(EventKind::loss_printed_as_nan);
   const Event* event = loss != nullptr ? loss : scope.event(EventKind::nan_printed);
+  if (event == nullptr) event = scope.event(EventKind::infinity_printed);
   if (event == nullptr) return;
+  const bool is_infinite = event->kind == EventKind::infinity_printed;
   const bool is_asked = looks_for_nan(scope.run.questions, scope.run.checks);
   const bool checked = operations_in(scope.run, checker::finite_values) != 0;
   Finding finding{.severity = is_asked && !checked ? Severity::error : Severity::note,
                   .confidence = loss != nullptr ? Confidence::confirmed : Confidence::likely,
                   .summary = loss != nullptr ? "the program printed NaN as its loss"
-                                             : "the program printed NaN or an infinite result",
+                             : is_infinite   ? "the program printed an infinite result"
+                                             : "the program printed NaN",
                   .facts = {fact_of(*event)}};
   if (checked) {
     finding.fix =
@@ -176,13 +179,6 @@ void report_buffers(ProcessScope& scope) {
     scope.claim(*comparison);
     scope.report(std::move(finding), end_of_run);
   }
-}
-
-bool printed_infinity(const Process& process) {
-  return std::ranges::any_of(process.events, [](const Event& event) {
-    return event.kind == EventKind::nan_printed && event.quote &&
-           !contains(lower_case(event.quote->text), "nan");
-  });
 }
 
 void check_non_finite(ProcessScope& scope) {
