@@ -19,6 +19,11 @@ std::span<const EmbeddedFile> python_check_files();
 
 namespace {
 
+/// With this name, the log's patterns take a checker's frames in a traceback for a library's.
+std::filesystem::path folder_in(const TemporaryFolder& temporary) {
+  return temporary.path() / "python-packages";
+}
+
 void install_checkers(supervisor::RunOptions& options, RunState& state) {
   std::vector<std::string_view> wanted;
   if (has_checker(options.checks, checker::stream_order)) wanted.emplace_back("streams");
@@ -28,7 +33,8 @@ void install_checkers(supervisor::RunOptions& options, RunState& state) {
     if (options.quiet) wanted.emplace_back("jax");
   }
   if (wanted.empty()) return;
-  const std::filesystem::path& folder = state.python_checks.emplace().path();
+  const std::filesystem::path folder = folder_in(state.python_checks.emplace());
+  std::filesystem::create_directory(folder);
   for (const auto& [name, text] : python_check_files())
     write_file(folder / fmt::format("{}.py", name), text);
   const std::string own = supervisor::variable("PYTHONPATH");
@@ -67,7 +73,7 @@ void add_results(const Json& results, const RunState& state, Process& process) {
 
 void add_python_results(const RunState& state, Evidence& evidence) {
   if (!state.python_checks) return;
-  for (const auto& file : supervisor::entries_of(state.python_checks->path())) {
+  for (const auto& file : supervisor::entries_of(folder_in(*state.python_checks))) {
     if (file.extension() != ".json") continue;
     const Json results = parse_json(supervisor::read_text(file).value_or(""));
     ProcessId id{.host = host_name()};

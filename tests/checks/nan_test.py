@@ -116,6 +116,15 @@ class PyTorch(CheckTest):
         self.assertIn("threads False", self.text)
         self.assertRegex(self.text, rf"started at \S+:{line_marked(self.source, 'started')} ")
 
+    def test_an_exception_that_passes_through_the_checker_keeps_the_users_line(self):
+        code = """
+            import torch
+            message = "CUDA out of memory. Tried to allocate 2.00 GiB."
+            torch._assert_async(torch.zeros(()), message)  # here
+        """
+        finding = self.only(self.watch_python("--why nan", code), "out-of-memory")
+        self.assertEqual(finding["location"]["line"], line_marked(self.source, "here"), self.text)
+
     def test_unset_weights_are_named_as_such(self):
         code = """
             import torch
