@@ -93,17 +93,23 @@ def warnings_in(report):
 
 
 def check_busy_share(twin, mistakes):
-    alone = f"busy {twin.watched.busy_points():.1f}"
+    """Compares in the profiled run, and in the other with the profiler's kernel time for a step."""
     if twin.profiled is None:
-        return alone
-    ours, (step, kernel_seconds) = twin.profiled.busy_points(), twin.profiled.figures
-    theirs, of_plain_step = (100 * kernel_seconds / each for each in (step, twin.plain.figures[0]))
-    # The profiler stretches a graph of tiny kernels until they alone outlast the plain step. Its
-    # share then describes another run, and says only that the plain one is nearly always busy.
-    allowed = [theirs, 100] if of_plain_step > 100 else [theirs]
-    if all(abs(ours - share) > MOST_POINTS for share in allowed):
+        return f"busy {twin.watched.busy_points():.1f}"
+    kernel_seconds = twin.profiled.figures[1]
+    together, apart = (
+        (run.busy_points(), 100 * kernel_seconds / run.figures[0])
+        for run in (twin.profiled, twin.watched)
+    )
+    # The profiler stretches a graph of tiny kernels until they alone outlast an unprofiled step.
+    # Its gaps count as busy in gpudoctor, so all that can be checked is that the GPU is always busy.
+    is_stretched = apart[1] > 100 + MOST_POINTS
+    pairs = [(apart[0], 100)] if is_stretched else [together, apart]
+    if any(abs(ours - theirs) > MOST_POINTS for ours, theirs in pairs):
         mistakes.append("another busy share")
-    return f"{alone} against {of_plain_step:.1f} apart, {ours:.1f} against {theirs:.1f} together"
+    return "busy {:.1f} against {:.1f} together, {:.1f} against {:.1f} apart".format(
+        *together, *apart
+    )
 
 
 def check_finding(program, twins, mistakes):
