@@ -7,6 +7,18 @@
 namespace gpudoctor::diagnosis {
 namespace {
 
+/// Without this, a user who adds the workers that the fix names would think that it had failed.
+void add_speed_up_needed(const Loss& loss, Finding& finding) {
+  constexpr double workers_in_fix = 8;
+  constexpr double least_rest = 0.001;
+  const double times = loss.share() / std::max(1 - loss.share(), least_rest);
+  if (times <= workers_in_fix) return;
+  finding.facts.emplace_back(Remark{
+      "to keep up", fmt::format("this must get about {:.0f} times as fast, so a few workers will "
+                                "shorten the wait but not end it",
+                                times)});
+}
+
 void check_gpu_starved(ProcessScope& scope) {
   const auto loss = notable_loss(scope.process, {spent_on::host_work});
   if (!loss) return;
@@ -14,11 +26,13 @@ void check_gpu_starved(ProcessScope& scope) {
   // A better input pipeline hides the copies too.
   const double copies_ms =
       loss_to(*loss->use, {spent_on::small_copy, spent_on::pageable_copy}).sum.ms();
-  report_loss(scope, *loss,
-              fmt::format("the GPU is idle for {} of the time while the host {}",
-                          format_share(loss->share()), loss->largest().what),
-              std::min(loss->sum.host_ms + copies_ms + knock_on_ms(*loss),
-                       shares.total_ms() - shares.busy_ms));
+  Candidate& candidate =
+      report_loss(scope, *loss,
+                  fmt::format("the GPU is idle for {} of the time while the host {}",
+                              format_share(loss->share()), loss->largest().what),
+                  std::min(loss->sum.host_ms + copies_ms + knock_on_ms(*loss),
+                           shares.total_ms() - shares.busy_ms));
+  add_speed_up_needed(*loss, candidate.finding);
 }
 
 }  // namespace
