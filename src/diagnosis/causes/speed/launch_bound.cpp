@@ -9,6 +9,19 @@
 namespace gpudoctor::diagnosis {
 namespace {
 
+/// Fused kernels keep their values in registers, so a fix can also save the time of each kernel
+/// that is shorter than the GPU's wait for it.
+double fusable_ms(const TimeUse& use, double waiting_ms) {
+  const double each_wait_ms =
+      waiting_ms / static_cast<double>(std::max<std::uint64_t>(use.launches, 1));
+  double ms = use.shares.busy_ms;
+  for (const TimeEntry& kernel : use.kernels) {
+    if (kernel.gpu_ms > each_wait_ms * static_cast<double>(kernel.count)) ms -= kernel.gpu_ms;
+  }
+  // Only the longest kernels are listed, so the rest may not all be short.
+  return std::max(std::min(ms, waiting_ms), use.short_work_ms);
+}
+
 void check_launch_bound(ProcessScope& scope) {
   const auto loss = notable_loss(scope.process, {spent_on::launching});
   if (!loss) return;
@@ -22,7 +35,7 @@ void check_launch_bound(ProcessScope& scope) {
                                      fmt::format("the host cannot launch kernels as fast as they "
                                                  "end, so the GPU is idle for {} of the time",
                                                  format_share(loss->share())),
-                                     loss->sum.ms() + use.short_work_ms + calls_ms);
+                                     loss->sum.ms() + fusable_ms(use, loss->sum.ms()) + calls_ms);
   const auto each_us = [&](double ms) {
     return 1000 * ms / static_cast<double>(std::max<std::uint64_t>(use.launches, 1));
   };
