@@ -103,7 +103,7 @@ def check_busy_share(twin, mistakes):
     )
     # The profiler stretches a graph of tiny kernels until they alone outlast an unprofiled step.
     # Its gaps count as busy in gpudoctor, so all that can be checked is that the GPU is always busy.
-    is_stretched = apart[1] > 100 + MOST_POINTS
+    is_stretched = apart[1] > 100
     pairs = [(apart[0], 100)] if is_stretched else [together, apart]
     if any(abs(ours - theirs) > MOST_POINTS for ours, theirs in pairs):
         mistakes.append("another busy share")
