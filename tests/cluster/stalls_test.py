@@ -80,6 +80,22 @@ class Mismatches(StuckJobTest):
         self.assertEqual(finding["id"], "duplicate-gpu")
         self.assertEqual(finding["location"]["line"], self.line("here"))
 
+    def findings_after_a_slow_start(self, last_words):
+        # As torchrun does, it ends rank 0 when rank 1 has failed.
+        launcher = 'export WORLD_SIZE=2; RANK=0 "$@" & RANK=1 "$@"; kill $!; wait; exit 1'
+        code = f"compute()\ntime.sleep(3 if rank else 600)\nsys.exit({last_words!r})"
+        self.watch(["sh", "-c", launcher, "sh", *self.save(code)]).wait()
+        return [(each["id"], each["severity"]) for each in self.saved_report()["findings"]]
+
+    def test_a_slow_start_does_not_hide_the_error_that_ends_it(self):
+        words = "NCCL WARN Duplicate GPU detected : rank 1 and rank 0 both on CUDA device 1000"
+        found = self.findings_after_a_slow_start(words)
+        self.assertEqual(found, [("duplicate-gpu", "error"), ("stall", "note")], self.output())
+
+    def test_a_rank_that_gives_up_waiting_leaves_the_stall_an_error(self):
+        found = self.findings_after_a_slow_start("no answer from rank 0")
+        self.assertEqual(found, [("stall", "error")], self.output())
+
     def test_one_of_64_ranks_in_one_screen(self):
         code = loop("if rank == 41 and step == 5:\n    time.sleep(600)  # here\nall_reduce(world)")
         finding = self.assert_stuck(code, 64, "stall", "rank 41 sleeps", 41)

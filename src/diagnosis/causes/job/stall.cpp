@@ -218,6 +218,34 @@ void add_dead_worker(const JobScope& job, const Process& waiting, Finding& findi
       finding.fix;
 }
 
+/// A program that exits by itself was not stuck, whatever its code.
+bool chose_exit_code(const Evidence& run) {
+  constexpr int passed_on_signal = 128;
+  return run.exit && run.exit->code && *run.exit->code < passed_on_signal;
+}
+
+/// A rank went on by itself into an error that no wait can cause, and its launcher ended the
+/// others.
+bool ended_in_other_error(const JobScope& job, const Ranks& stalled) {
+  const auto is_independent = [](const Candidate& other) {
+    constexpr std::array may_follow{Category::hang, Category::killed, Category::waiting,
+                                    Category::unexplained};
+    return other.finding.severity == Severity::error && !other.ambiguous &&
+           std::ranges::count(may_follow, other.category) == 0 &&
+           other.cause != &collective_network && other.cause != &driver_stuck;
+  };
+  const auto has_failed = [](const ProcessScope* scope) {
+    return chose_exit_code(scope->run) && !scope->run.told_to_stop &&
+           scope->process.activity->exit_code.value_or(0) != 0;
+  };
+  return std::ranges::any_of(stalled, has_failed) &&
+         std::ranges::none_of(
+             stalled, [](const ProcessScope* scope) { return has_timed_out(scope->process); }) &&
+         std::ranges::any_of(job.processes, [&](ProcessScope* scope) {
+           return std::ranges::any_of(scope->candidates(), is_independent);
+         });
+}
+
 Severity severity_of(const Ranks& stalled, const Ranks& odd, bool others_wait, bool sees_all) {
   const Evidence& run = stalled.front()->run;
   // A server or a notebook is often idle, and nobody has said that this job should not be.
@@ -233,9 +261,7 @@ Severity severity_of(const Ranks& stalled, const Ranks& odd, bool others_wait, b
         });
     return may_be_slow ? Severity::warning : Severity::error;
   }
-  // A program that exits by itself was not stuck, whatever its code.
-  constexpr int passed_on_signal = 128;
-  const bool chose_code = run.exit->code && *run.exit->code < passed_on_signal;
+  const bool chose_code = chose_exit_code(run);
   const bool exited = std::ranges::all_of(stalled, [&](const ProcessScope* scope) {
     const Process& process = scope->process;
     return process.activity && (process.activity->exit_code || (chose_code && !process.id.rank));
@@ -319,7 +345,9 @@ void check_stall(JobScope& job) {
   Finding finding = describe_stall(job, stalled, lags, odd);
   const bool others_wait = std::ranges::any_of(
       stalled, [](const ProcessScope* scope) { return waits_for_peers(scope->process); });
-  finding.severity = severity_of(stalled, odd, others_wait, unrecorded_ranks(job).empty());
+  finding.severity = ended_in_other_error(job, stalled)
+                         ? Severity::note
+                         : severity_of(stalled, odd, others_wait, unrecorded_ranks(job).empty());
   if (std::ranges::any_of(stalled,
                           [](const ProcessScope* scope) { return has_timed_out(scope->process); }))
     finding.split_from = collective_timeout.id;
