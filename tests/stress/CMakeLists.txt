@@ -43,5 +43,5 @@ foreach(sanitizers IN ITEMS address,undefined thread)
   stress_test(${name} ${on_the_double} STRESS_PROGRAM=$<TARGET_FILE:stress_${name}>
               STRESS_RECORDER=$<TARGET_FILE:recorder_${name}>)
 endforeach()
-# On a busy machine its 64 threads stall for so long that a stream counts as held.
-set_tests_properties(stress.thread PROPERTIES RUN_SERIAL ON)
+# On a busy machine their 64 threads stall for so long that a stream counts as held.
+set_tests_properties(stress.double stress.address stress.thread PROPERTIES RUN_SERIAL ON)
