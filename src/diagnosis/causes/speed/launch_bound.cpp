@@ -9,11 +9,14 @@
 namespace gpudoctor::diagnosis {
 namespace {
 
+double per_launch(const TimeUse& use, double ms) {
+  return ms / static_cast<double>(std::max<std::uint64_t>(use.launches, 1));
+}
+
 /// Fused kernels keep their values in registers, so a fix can also save the time of each kernel
 /// that is shorter than the GPU's wait for it.
 double fusable_ms(const TimeUse& use, double waiting_ms) {
-  const double each_wait_ms =
-      waiting_ms / static_cast<double>(std::max<std::uint64_t>(use.launches, 1));
+  const double each_wait_ms = per_launch(use, waiting_ms);
   double ms = use.shares.busy_ms;
   for (const TimeEntry& kernel : use.kernels) {
     if (kernel.gpu_ms > each_wait_ms * static_cast<double>(kernel.count)) ms -= kernel.gpu_ms;
@@ -36,9 +39,7 @@ void check_launch_bound(ProcessScope& scope) {
                                                  "end, so the GPU is idle for {} of the time",
                                                  format_share(loss->share())),
                                      loss->sum.ms() + fusable_ms(use, loss->sum.ms()) + calls_ms);
-  const auto each_us = [&](double ms) {
-    return 1000 * ms / static_cast<double>(std::max<std::uint64_t>(use.launches, 1));
-  };
+  const auto each_us = [&](double ms) { return per_launch(use, 1000 * ms); };
   candidate.finding.facts.emplace_back(Remark{
       "launches",
       fmt::format("{:.0f} a step; on average a kernel runs for {:.1f} µs, and the GPU then waits "
