@@ -246,10 +246,13 @@ bool ended_in_other_error(const JobScope& job, const Ranks& stalled) {
          });
 }
 
-Severity severity_of(const Ranks& stalled, const Ranks& odd, bool others_wait, bool sees_all) {
+Severity severity_of(const JobScope& job, const Ranks& stalled, const Ranks& odd) {
+  if (ended_in_other_error(job, stalled)) return Severity::note;
   const Evidence& run = stalled.front()->run;
+  const bool others_wait = std::ranges::any_of(
+      stalled, [](const ProcessScope* scope) { return waits_for_peers(scope->process); });
   // A server or a notebook is often idle, and nobody has said that this job should not be.
-  const bool holds_others_up = others_wait && (sees_all || !odd.empty());
+  const bool holds_others_up = others_wait && (!odd.empty() || unrecorded_ranks(job).empty());
   if (run.stall && !run.stall->passed_limit && !holds_others_up) return Severity::note;
   if (!run.exit) {
     const bool may_be_slow =
@@ -343,11 +346,7 @@ void check_stall(JobScope& job) {
 
   Ranks odd;
   Finding finding = describe_stall(job, stalled, lags, odd);
-  const bool others_wait = std::ranges::any_of(
-      stalled, [](const ProcessScope* scope) { return waits_for_peers(scope->process); });
-  finding.severity = ended_in_other_error(job, stalled)
-                         ? Severity::note
-                         : severity_of(stalled, odd, others_wait, unrecorded_ranks(job).empty());
+  finding.severity = severity_of(job, stalled, odd);
   if (std::ranges::any_of(stalled,
                           [](const ProcessScope* scope) { return has_timed_out(scope->process); }))
     finding.split_from = collective_timeout.id;
