@@ -43,9 +43,10 @@ double most_gain_without_blocking(const Loss& loss);
 TimeLost time_lost(const TimeUse& use, double lost_ms, double most_gain_ms);
 /// Reports a warning that sorts by the share in its TimeLost.
 Candidate& report_slow(ProcessScope& scope, Finding finding);
-/// The same, at the loss's largest line and with the remedy for its kind.
+/// The same, at the loss's largest line and with the remedy for its kind. `situation` holds the
+/// values that the rule worked out for the remedy.
 Candidate& report_loss(ProcessScope& scope, const Loss& loss, std::string summary,
-                       double most_gain_ms);
+                       double most_gain_ms, Situation situation = {});
 
 /// The process that keeps the machine's GPU at work for longest, or null.
 ProcessScope* busiest_process(MachineScope& machine);

@@ -27,6 +27,14 @@ inline constexpr std::string_view compiling = "compiling";
 inline constexpr std::string_view host_work = "host-work";
 }  // namespace spent_on
 
+/// The kind of host work that waits for something other than a loader, a queue or a file.
+inline constexpr std::string_view host_wait = "host_wait";
+
+/// A stack showed the host computing or waiting, and nothing more particular.
+constexpr bool is_plain_host_work(std::string_view activity, std::string_view kind) {
+  return activity == spent_on::host_work && (kind.empty() || kind == host_wait);
+}
+
 /// Each moment counts for the first of these that holds.
 struct TimeShares {
   double busy_ms = 0;

@@ -122,8 +122,7 @@ Account account_of(Thread& thread) {
     return {spent_on::host_work, "queue_wait", describe_wait(thread)};
   if (wait == Wait::gpu) return {spent_on::host_work, "", "is in CUDA's driver"};
   const bool waits = wait != Wait::computing && wait != Wait::collective;
-  return {spent_on::host_work, waits ? "host_wait" : "",
-          waits ? describe_wait(thread) : "computes"};
+  return {spent_on::host_work, waits ? host_wait : "", waits ? describe_wait(thread) : "computes"};
 }
 
 }  // namespace
@@ -131,10 +130,8 @@ Account account_of(Thread& thread) {
 HostSample classify(Thread thread, Ns time, Accounts& accounts) {
   Account account = account_of(thread);
   const Stack& stack = thread.site.stack;
-  const bool is_plain = account.activity == spent_on::host_work &&
-                        (account.kind.empty() || account.kind == "host_wait");
   const bool in_framework =
-      is_plain && !stack.empty() &&
+      is_plain_host_work(account.activity, account.kind) && !stack.empty() &&
       (stack.front().owner == owner::framework || stack.front().owner == owner::generated ||
        contains_any(stack.front().file, model_libraries) || wait_of(thread) == Wait::gpu);
   account.line = accounts.line_of(std::move(thread.site), 0);

@@ -73,7 +73,7 @@ AccountId Replay::account_of(Role role, LineId line) {
       {spent_on::pinned_copy, "", "copies to or from pinned memory"},
       {spent_on::allocation, "", "allocates or frees memory"},
       {spent_on::compiling, "code_load", "loads GPU code"},
-      {spent_on::host_work, "", "works before this line"},
+      {spent_on::host_work, "before_line", "works before this line"},
   });
   const auto index = static_cast<std::size_t>(role);
   const auto [known, is_new] = known_accounts_.try_emplace(line * words.size() + index);

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "diagnosis/causes.hpp"
 #include "diagnosis/slowness.hpp"
 #include "model/units.hpp"
@@ -7,16 +10,31 @@
 namespace gpudoctor::diagnosis {
 namespace {
 
-/// Without this, a user who adds the workers that the fix names would think that it had failed.
-void add_speed_up_needed(const Loss& loss, Finding& finding) {
-  constexpr double workers_in_fix = 8;
+constexpr double usual_workers = 8;
+
+/// How many times as fast the work must get to hide behind the rest of a step.
+double speed_up_needed(const Loss& loss) {
   constexpr double least_rest = 0.001;
-  const double times = loss.share() / std::max(1 - loss.share(), least_rest);
-  if (times <= workers_in_fix) return;
+  return loss.share() / std::max(1 - loss.share(), least_rest);
+}
+
+/// Workers that compute need a core each, so only those that wait can safely be many.
+double workers_for(const Loss& loss) {
+  constexpr double most_workers = 32;
+  constexpr double margin = 1.5;  // the rest of a step gets faster once the host no longer rests
+  if (loss.largest().kind != host_wait) return usual_workers;
+  return std::clamp(std::ceil(margin * speed_up_needed(loss) / 4) * 4, usual_workers, most_workers);
+}
+
+/// Without this, a user who adds the workers that the fix names could think that it had failed.
+void add_speed_up_needed(const Loss& loss, Finding& finding) {
+  const double times = speed_up_needed(loss);
+  if (times <= usual_workers) return;
   finding.facts.emplace_back(Remark{
-      "to keep up", fmt::format("this must get about {:.0f} times as fast, so a few workers will "
-                                "shorten the wait but not end it",
-                                times)});
+      "to keep up", fmt::format("this must get about {:.0f} times as fast{}", times,
+                                times <= workers_for(loss)
+                                    ? "; workers that mostly wait may outnumber the cores"
+                                    : ", so a few workers will shorten the wait but not end it")});
 }
 
 void check_gpu_starved(ProcessScope& scope) {
@@ -31,7 +49,8 @@ void check_gpu_starved(ProcessScope& scope) {
                   fmt::format("the GPU is idle for {} of the time while the host {}",
                               format_share(loss->share()), loss->largest().what),
                   std::min(loss->sum.host_ms + copies_ms + knock_on_ms(*loss),
-                           shares.total_ms() - shares.busy_ms));
+                           shares.total_ms() - shares.busy_ms),
+                  {.values = {{"workers", fmt::format("{:.0f}", workers_for(*loss))}}});
   add_speed_up_needed(*loss, candidate.finding);
 }
 
