@@ -18,6 +18,7 @@ namespace {
 using supervisor::ProcessStatus;
 using supervisor::read_of;
 using supervisor::status_of;
+using supervisor::value_in;
 
 std::string owner_of(pid_t pid) {
   const std::string ids = supervisor::status_line_of(pid, "Uid");
@@ -53,13 +54,6 @@ std::string container_in(std::string_view groups) {
     const std::string_view id = split_once(groups, before).second.substr(0, length);
     if (id.size() == length && id.find_first_not_of(hexadecimal) == std::string_view::npos)
       return fmt::format("{} {}", kind, id);
-  }
-  return "";
-}
-
-std::string value_in(const std::string& environment, std::string_view name) {
-  for (const std::string_view entry : split(environment, '\0')) {
-    if (split_once(entry, "=").first == name) return printable(split_once(entry, "=").second);
   }
   return "";
 }

@@ -66,6 +66,13 @@ std::vector<pid_t> pids_in(const fs::path& folder) {
   return pids;
 }
 
+std::string value_in(const std::string& environment, std::string_view name) {
+  for (const std::string_view entry : split(environment, '\0')) {
+    if (split_once(entry, "=").first == name) return printable(split_once(entry, "=").second);
+  }
+  return "";
+}
+
 std::optional<ProcessStatus> status_of(pid_t pid) {
   const std::string text = read_of(pid, "stat");
   // The fields follow the process's name, which may itself contain parentheses.

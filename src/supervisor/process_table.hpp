@@ -29,6 +29,8 @@ struct ProcessStatus {
 std::string read_of(pid_t pid, std::string_view file);
 /// The rest of a line of its `status` file, such as "Uid".
 std::string status_line_of(pid_t pid, std::string_view key);
+/// A variable in the text of its `environ` file. Empty if it is not set.
+std::string value_in(const std::string& environment, std::string_view name);
 /// The numbers among the entries of a folder of /proc, in order.
 std::vector<pid_t> pids_in(const std::filesystem::path& folder);
 

@@ -1,6 +1,6 @@
 gpudoctor_test(cluster_test
-  SOURCES ranks_test.cpp redaction_test.cpp
-  LINK gpudoctor_diagnosis gpudoctor_redaction gpudoctor_report gpudoctor_runner)
+  SOURCES cores_test.cpp ranks_test.cpp redaction_test.cpp
+  LINK gpudoctor_diagnosis gpudoctor_redaction gpudoctor_report gpudoctor_runner gpudoctor_timeline)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 set(tool GPUDOCTOR=${PROJECT_BINARY_DIR}/bin/gpudoctor)
