@@ -285,7 +285,7 @@ void Replay::add(Call call) {
   const Span& span = call.span;
   const bool is_work = span.kind == Span::launch || span.kind == Span::copy;
   if (gpu_.now() == 0) {
-    if (!is_work) return samples_.clear();
+    if (!is_work) return;
     gpu_.restart(begin_of(span));
     periods_.cut_if_due(gpu_.now());
   }
