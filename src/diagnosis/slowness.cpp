@@ -11,24 +11,6 @@
 #include "model/units.hpp"
 
 namespace gpudoctor::diagnosis {
-namespace {
-
-/// A line that mostly launches also computes a little, and waits for Python's lock. That time goes
-/// when the launches do, and no input pipeline would hide it.
-bool is_part_of_launching(const TimeUse& use, const TimeEntry& entry) {
-  constexpr double least_ratio = 3;
-  if (!is_plain_host_work(entry.activity, entry.kind) || !entry.site.is_known()) return false;
-  double launching_ms = 0;
-  double plain_ms = 0;
-  for (const TimeEntry& other : use.losses) {
-    if (!other.site.is_at(entry.site)) continue;
-    if (other.activity == spent_on::launching) launching_ms += other.ms();
-    if (is_plain_host_work(other.activity, other.kind)) plain_ms += other.ms();
-  }
-  return launching_ms > least_ratio * plain_ms;
-}
-
-}  // namespace
 
 std::string Loss::how_often() const {
   // So short a step is one round of the loop at fault, and not what its author calls a step.
@@ -48,9 +30,7 @@ const TimeUse* judged_time(const Process& process) {
 Loss loss_to(const TimeUse& use, std::initializer_list<std::string_view> activities) {
   Loss loss{&use};
   for (const TimeEntry& entry : use.losses) {
-    const std::string_view activity =
-        is_part_of_launching(use, entry) ? spent_on::launching : std::string_view(entry.activity);
-    if (std::ranges::count(activities, activity) == 0) continue;
+    if (std::ranges::count(activities, std::string_view(entry.activity)) == 0) continue;
     loss.entries.push_back(&entry);
     loss.sum += entry;
   }

@@ -27,13 +27,16 @@ inline constexpr std::string_view compiling = "compiling";
 inline constexpr std::string_view host_work = "host-work";
 }  // namespace spent_on
 
-/// The kind of host work that waits for something other than a loader, a queue or a file.
-inline constexpr std::string_view host_wait = "host_wait";
-
-/// A stack showed the host computing or waiting, and nothing more particular.
-constexpr bool is_plain_host_work(std::string_view activity, std::string_view kind) {
-  return activity == spent_on::host_work && (kind.empty() || kind == host_wait);
-}
+/// The kinds of host work that the rules tell apart.
+namespace host_kind {
+inline constexpr std::string_view loads_itself = "loads_itself";
+inline constexpr std::string_view loader_wait = "loader_wait";
+inline constexpr std::string_view dataset_wait = "dataset_wait";  ///< in the program's own process
+inline constexpr std::string_view file_wait = "file_wait";
+inline constexpr std::string_view sleep_or_socket = "sleep_or_socket";
+/// Launching, unless the line also computes.
+inline constexpr std::string_view call_or_arguments = "call_or_arguments";
+}  // namespace host_kind
 
 /// Each moment counts for the first of these that holds.
 struct TimeShares {
@@ -117,6 +120,7 @@ struct TimeUse {
   TimeShares shares;
   TimeShares outside_steps;  ///< GPU work in other phases than the main loop
   std::uint64_t gpus = 0;
+  std::optional<std::uint64_t> cores;  ///< that the process has for itself
   std::optional<Steps> steps;
   std::uint64_t launches = 0;
   double short_work_ms = 0;  ///< of kernels that are hardly longer than an empty one

@@ -45,11 +45,11 @@ constexpr std::string_view loader = "/torch/utils/data/dataloader.py";
 constexpr std::string_view starts_workers = "starts or stops a DataLoader's workers";
 
 constexpr auto input_pipeline = std::to_array<Marker>({
-    {"/torch/utils/data/_utils/fetch.py", "", "loads_itself", "loads a batch"},
-    {"/torch/utils/data/_utils/pin_memory.py", "", "loads_itself", "loads a batch"},
+    {"/torch/utils/data/_utils/fetch.py", "", host_kind::loads_itself, "loads a batch"},
+    {"/torch/utils/data/_utils/pin_memory.py", "", host_kind::loads_itself, "loads a batch"},
     {loader, "_shutdown_workers", "loader_restart", starts_workers},
     {loader, "_get_iterator", "loader_restart", starts_workers},
-    {loader, "_get_data", "loader_wait", "waits for a DataLoader's worker"},
+    {loader, "_get_data", host_kind::loader_wait, "waits for a DataLoader's worker"},
 });
 
 /// JAX waits and copies on threads of its own, so only the stack shows that the program waits.
@@ -104,11 +104,15 @@ Account account_of(Thread& thread) {
     point_outside(thread.site, frame);
     return {spent_on::compiling, marker->kind, std::string(marker->what)};
   }
+  const Wait wait = wait_of(thread);
+  const bool sleeps = wait == Wait::sleep || wait == Wait::socket;
+  // fsspec and its like wait for a thread that waits for the server.
+  if (is_loading_data(thread) && (sleeps || wait == Wait::file || wait == Wait::thread))
+    return {spent_on::host_work, host_kind::dataset_wait, "waits for a batch's data"};
   if (const Marker* marker = find(stack, input_pipeline).second)
     return {spent_on::host_work, marker->kind, std::string(marker->what)};
   if (const Marker* marker = find(stack, jax_reads).second)
     return {spent_on::sync, marker->kind, std::string(marker->what)};
-  const Wait wait = wait_of(thread);
   if (wait == Wait::importing) return {importing};
   // A call to NCCL only queues a kernel, while Gloo sleeps and MPI spins.
   const bool is_running = thread.state == thread_state::running;
@@ -117,25 +121,38 @@ Account account_of(Thread& thread) {
     return {spent_on::other_ranks, "", describe_wait(thread)};
   if (wait == Wait::checkpoint)
     return {spent_on::host_work, "checkpoint", "saves or loads a checkpoint"};
-  if (wait == Wait::file) return {spent_on::host_work, "file_wait", "reads or writes files"};
+  if (wait == Wait::file)
+    return {spent_on::host_work, host_kind::file_wait, "reads or writes files"};
   if (wait == Wait::queue || wait == Wait::thread || wait == Wait::child)
     return {spent_on::host_work, "queue_wait", describe_wait(thread)};
   if (wait == Wait::gpu) return {spent_on::host_work, "", "is in CUDA's driver"};
   const bool waits = wait != Wait::computing && wait != Wait::collective;
-  return {spent_on::host_work, waits ? host_wait : "", waits ? describe_wait(thread) : "computes"};
+  return {spent_on::host_work, sleeps ? host_kind::sleep_or_socket : "",
+          waits ? describe_wait(thread) : "computes"};
+}
+
+Preparing preparing_in(const Thread& thread, const Account& account) {
+  const Stack& stack = thread.site.stack;
+  if (stack.empty() || account.activity != spent_on::host_work ||
+      !(account.kind.empty() || account.kind == host_kind::sleep_or_socket))
+    return Preparing::no;
+  const Frame& top = stack.front();
+  const Wait wait = wait_of(thread);
+  if (top.owner == owner::framework || top.owner == owner::generated ||
+      contains_any(top.file, model_libraries) || wait == Wait::gpu)
+    return Preparing::yes;
+  // Native code waits for Python's lock, and for threads of its own.
+  const bool may_be_native = wait == Wait::computing || wait == Wait::lock || wait == Wait::unknown;
+  return top.is_own_python() && may_be_native ? Preparing::if_line_launches : Preparing::no;
 }
 
 }  // namespace
 
 HostSample classify(Thread thread, Ns time, Accounts& accounts) {
   Account account = account_of(thread);
-  const Stack& stack = thread.site.stack;
-  const bool in_framework =
-      is_plain_host_work(account.activity, account.kind) && !stack.empty() &&
-      (stack.front().owner == owner::framework || stack.front().owner == owner::generated ||
-       contains_any(stack.front().file, model_libraries) || wait_of(thread) == Wait::gpu);
+  const Preparing preparing = preparing_in(thread, account);
   account.line = accounts.line_of(std::move(thread.site), 0);
-  return {time, accounts.id_of(std::move(account)), in_framework};
+  return {time, accounts.id_of(std::move(account)), preparing};
 }
 
 }  // namespace gpudoctor::timeline

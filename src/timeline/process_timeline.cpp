@@ -3,6 +3,7 @@
 #include <array>
 
 #include "channel/progress.hpp"
+#include "timeline/cores.hpp"
 #include "timeline/summary.hpp"
 
 namespace gpudoctor::timeline {
@@ -149,6 +150,7 @@ void ProcessTimeline::poll() {
   read_spans(now_ns());
   if (last_call_ != 0 && !recorded_.ended()) {
     read_markers(now_ns());
+    if (!cores_) cores_ = cores_of(recorded_.pid());
     const Ns now = now_ns();
     if (auto thread = sampler_.sample(now, now - last_call_))
       replay_.add(classify(std::move(*thread), (now + now_ns()) / 2, accounts_));
@@ -192,6 +194,7 @@ std::optional<TimeUse> ProcessTimeline::time_use(supervisor::SiteReader& sites) 
   if (!use) return {};
   use->frameworks = frameworks_in(channel_, sites);
   use->gpus = gpus_in_use(channel_);
+  use->cores = cores_;
   return use;
 }
 

@@ -45,6 +45,7 @@ class ProcessTimeline {
   Durations durations_;
   Replay replay_;
   Ns started_;
+  std::optional<std::uint64_t> cores_;
   Ns last_call_ = 0;
   Ns markers_read_ = 0;
   std::uint64_t next_span_ = 1;

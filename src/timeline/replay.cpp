@@ -7,6 +7,7 @@ namespace gpudoctor::timeline {
 
 enum class Replay::Role : std::uint8_t {
   launching,
+  call_or_arguments,
   device_copy,
   value_read,
   device_wait,
@@ -62,6 +63,7 @@ Replay::Replay(Accounts& accounts, const Durations& durations, std::int32_t main
 AccountId Replay::account_of(Role role, LineId line) {
   constexpr auto words = std::to_array<std::array<std::string_view, 3>>({
       {spent_on::launching, "", "prepares launches"},
+      {spent_on::launching, host_kind::call_or_arguments, "prepares a launch or its arguments"},
       {spent_on::kernel, "", "(copy or fill on the device)"},
       {spent_on::sync, "value_read", "reads a value from the GPU"},
       {spent_on::sync, "device_wait", "waits for the GPU"},
@@ -128,14 +130,29 @@ void Replay::take_sample() {
   samples_.pop_front();
 }
 
+/// For a sample in a short gap. Returns nothing if it shows other work.
+std::optional<AccountId> Replay::launching_in(const HostSample& sample, const Call& next) {
+  if (sample.preparing == Preparing::yes) return account_of(Role::launching, next.line);
+  // The line may just have computed what it uploads.
+  const Span& span = next.span;
+  const bool uploads_data =
+      (span.flags & Span::to_device) != 0 &&
+      ((span.flags & Span::pageable) != 0 || span.amount > channel::small_copy_bytes);
+  const LineId line = accounts_[sample.account].line;
+  if (sample.preparing == Preparing::no || uploads_data || !launching_lines_.contains(line))
+    return {};
+  return account_of(Role::call_or_arguments, line);
+}
+
 /// The time between two calls.
 void Replay::spend_gap(const Call& next, Ns until) {
   while (!samples_.empty() && samples_.front().time <= gpu_.now()) take_sample();
   const Ns length = until - gpu_.now();
-  const AccountId launching = account_of(Role::launching, next.line);
-  if (length < longest_dispatch) return spend_launching(launching, until);
+  if (length < longest_dispatch)
+    return spend_launching(account_of(Role::launching, next.line), until);
   const auto spend_as = [&](const HostSample& sample, Ns end) {
-    if (sample.in_framework && length < longest_preparation) return spend_launching(launching, end);
+    const auto launching = length < longest_preparation ? launching_in(sample, next) : std::nullopt;
+    if (launching) return spend_launching(*launching, end);
     spend(sample.account, end);
   };
   // A gap may be too short for a sample. The last one that fell before the same call stands in.
@@ -155,7 +172,7 @@ void Replay::spend_gap(const Call& next, Ns until) {
     spend_as(known->second, until);
   } else {
     spend_as({.account = compiling_.value_or(account_of(Role::unsampled, next.line)),
-              .in_framework = true},
+              .preparing = Preparing::yes},
              until);
   }
 }
@@ -303,6 +320,7 @@ void Replay::add(Call call) {
   if (is_helper && !is_work) return;
   const bool has_line = call.line != 0;
   const bool downloads = (span.flags & Span::to_host) != 0;
+  if (has_line && span.kind == Span::launch) launching_lines_.insert(call.line);
   if (!has_line) call.line = downloads && last_read_line_ != 0 ? last_read_line_ : last_line_;
   spend_gap(call, is_helper ? end_of(span) : begin_of(span));
   if (span.kind == Span::launch) {

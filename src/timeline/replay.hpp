@@ -52,6 +52,7 @@ class Replay {
   void spend_launching(AccountId account, Ns until);
   void release_burst(std::optional<AccountId> blocking_call);
   void take_sample();
+  std::optional<AccountId> launching_in(const HostSample& sample, const Call& next);
   void spend_gap(const Call& next, Ns until);
   void block(AccountId account, bool counts, const std::function<Ns()>& wait);
   void launch(const Call& call, const QueuedWork& work);
@@ -70,6 +71,7 @@ class Replay {
   std::unordered_map<std::uint64_t, Position> events_;
   std::unordered_map<AccountId, Ns> last_durations_;
   std::set<std::int32_t> launching_threads_;
+  std::set<LineId> launching_lines_;
   LineId last_line_ = 0;
 
   std::deque<HostSample> samples_;

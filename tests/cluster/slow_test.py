@@ -60,6 +60,11 @@ class Causes(SlowTest):
         self.assertGreater(lost["most_gain"], lost["share"])
         self.assertEqual((self.use["steps"]["count"], self.use["steps"]["warm_up"]), (28, 1))
 
+    def test_the_first_steps_get_their_line_too(self):
+        code = "for step in range(12):\n    time.sleep(0.025)  # here\n    compute()"
+        self.assert_cause(code, "gpu-starved")
+        self.assertNotIn("works before this line", self.text)
+
     def test_a_data_loader(self):
         code = """
             from torch.utils.data.dataloader import load
@@ -67,6 +72,24 @@ class Causes(SlowTest):
                 work(2)
         """
         self.assertIn("num_workers", self.assert_cause(code, "gpu-starved")["fix"])
+
+    def test_a_dataset_that_waits_gets_more_workers_than_cores(self):
+        code = """
+            import threading
+            from torch.utils.data._utils.fetch import fetch
+            def sample(index):
+                {}  # here
+            for index in range(25):
+                fetch(sample, index)
+                work(4)
+        """
+        one_core_each = {"LOCAL_WORLD_SIZE": str(os.cpu_count())}
+        for wait in "time.sleep(0.04)", "threading.Event().wait(0.04)":
+            finding = self.assert_cause(code.format(wait), "gpu-starved", **one_core_each)
+            self.assertIn("waits for a batch's data", finding["summary"])
+            self.assertIn("more workers than cores", self.text)
+        self.assert_cause(code.format("sum(range(3_000_000))"), "gpu-starved", **one_core_each)
+        self.assertIn("num_workers=1,", self.text)
 
     def test_host_work_in_c(self):
         program = self.folder / "a"
@@ -98,6 +121,21 @@ class Causes(SlowTest):
     def test_short_kernels(self):
         code = for_a_second("sum(range(2000))\ncompute()  # here")
         self.assert_cause(code, "launch-bound")
+
+    def test_native_work_belongs_to_the_launch_of_its_line(self):
+        native, upload = "sum(range(30_000))", "write(row, 512)"
+        before = "row = allocate(512)"
+        finding = self.assert_cause(for_a_second(f"{native}; compute()  # here"), "launch-bound")
+        self.assertEqual(finding["confidence"], "likely")
+        self.assertIn("move it to a line of its own", self.text)
+        for body in (
+            f"{native}  # here\ncompute()",
+            f"{native}; {upload}; compute()  # here",
+            "time.sleep(0.0005); compute()  # here",
+            "sum(range(900_000)); compute()  # here",
+        ):
+            with self.subTest(body):
+                self.assert_cause(for_a_second(body, before), "gpu-starved")
 
     def test_compiling_again_and_again_but_not_twice(self):
         code = """

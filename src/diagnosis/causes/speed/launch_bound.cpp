@@ -4,6 +4,7 @@
 
 #include "diagnosis/causes.hpp"
 #include "diagnosis/slowness.hpp"
+#include "model/describe.hpp"
 #include "model/units.hpp"
 
 namespace gpudoctor::diagnosis {
@@ -23,6 +24,21 @@ double fusable_ms(const TimeUse& use, double waiting_ms) {
   }
   // Only the longest kernels are listed, so the rest may not all be short.
   return std::max(std::min(ms, waiting_ms), use.short_work_ms);
+}
+
+/// A stack cannot tell a framework's native code from other work of the line that calls it.
+void add_doubt(const Loss& loss, Finding& finding) {
+  const auto entry = std::ranges::find_if(loss.entries, [](const TimeEntry* each) {
+    return each->kind == host_kind::call_or_arguments;
+  });
+  if (entry == loss.entries.end()) return;
+  const double share = loss.use->shares.share_of((*entry)->ms());
+  if (share < least_slow_share) return;
+  finding.confidence = Confidence::likely;
+  finding.facts.emplace_back(Remark{
+      "to be sure", fmt::format("if {} also computes an argument, that may take {} of the time; "
+                                "move it to a line of its own, and measure again",
+                                describe((*entry)->site.frame()), format_share(share))});
 }
 
 void check_launch_bound(ProcessScope& scope) {
@@ -46,6 +62,7 @@ void check_launch_bound(ProcessScope& scope) {
                   "{:.1f} µs for the next",
                   use.per_step(static_cast<double>(use.launches)), each_us(use.shares.busy_ms),
                   each_us(loss->sum.ms()))});
+  add_doubt(*loss, candidate.finding);
 }
 
 }  // namespace
