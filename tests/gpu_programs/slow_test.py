@@ -1,9 +1,10 @@
 """Runs each program of slow/ on a real GPU under `watch --why slow`, before and after its fix.
 
 A program states its first cause as `slow:`, and an expression for the advice as `fix:`. With the
-argument "fixed" it applies that advice. The finding must then go, and the time that plain runs gain
-must stay within the bound that was printed. For PyTorch, the busy share must be torch.profiler's.
-Both measure the same steps of one more run, since two runs of a program can differ by 10 points.
+argument "fixed" it applies that advice, and the expression's groups follow as further arguments. The
+finding must then go, and the time that plain runs gain must stay within the bound that was printed.
+For PyTorch, the busy share must be torch.profiler's. Both measure the same steps of one more run,
+since two runs of a program can differ by 10 points.
 
 The programs start side by side, and then take turns on the GPU.
 """
@@ -22,7 +23,7 @@ from typing import NamedTuple
 from programs_test import SETTINGS, command_for, free_port, lines_marked, stated
 
 FOLDER = Path(__file__).resolve().parent / "slow"
-PROGRAMS_AT_ONCE = 6
+PROGRAMS_AT_ONCE = 12
 MOST_POINTS = 5
 
 
@@ -73,23 +74,26 @@ class Twin(NamedTuple):
     profiled: Run | None  # it is watched too
 
 
-def start(gpudoctor, program, command, folder):
-    cause = stated(program, "slow")
-    can_profile = "import torch" in program.read_text() and cause != ["recompilation"]
+def start(gpudoctor, program, command, stem):
+    def watch(stem, **settings):
+        return Run([*watch_command(gpudoctor, stem), *command], stem, **settings)
 
-    def watch(stem, words, **settings):
-        return Run([*watch_command(gpudoctor, stem), *command, *words], stem, **settings)
-
-    twins = []
-    for words in [[]] if cause == ["none"] else [[], ["fixed"]]:
-        stem = folder / ".".join([program.stem, *words])
-        profiled = watch(f"{stem}.profiled", words, PROFILE="1") if can_profile else None
-        twins.append(Twin(watch(stem, words), Run([*command, *words], f"{stem}.plain"), profiled))
-    return twins
+    compiles = stated(program, "slow") == ["recompilation"]
+    can_profile = "import torch" in program.read_text() and not compiles
+    profiled = watch(f"{stem}.profiled", PROFILE="1") if can_profile else None
+    return Twin(watch(stem), Run(command, f"{stem}.plain"), profiled)
 
 
 def warnings_in(report):
     return [finding for finding in report["findings"] if finding["severity"] != "note"]
+
+
+def find_advice(program, twin):
+    """Returns the match of the program's `fix:` in its first warning, or None."""
+    if not (stated(program, "fix") and twin.watched.figures):
+        return None
+    first = next(iter(warnings_in(twin.watched.report())), {"fix": ""})
+    return re.search(stated(program, "fix")[0], first["fix"])
 
 
 def check_busy_share(twin, mistakes):
@@ -114,7 +118,7 @@ def check_busy_share(twin, mistakes):
 
 def check_finding(program, twins, mistakes):
     """Returns the real gain and its bound."""
-    (watched, plain, _), (fixed, plain_fixed, _) = twins
+    watched, plain, _ = twins[0]
     [cause] = stated(program, "slow")
     first = next(iter(warnings_in(watched.report())), {"id": "nothing"})
     if first["id"] != cause:
@@ -123,8 +127,10 @@ def check_finding(program, twins, mistakes):
     place = first.get("location", {})
     if place.get("file") != str(program) or place["line"] not in lines_marked(program, "here"):
         mistakes.append(f"points at {place.get('file')}:{place.get('line')}")
-    if not re.search(stated(program, "fix")[0], first["fix"]):
+    if not find_advice(program, twins[0]):
         mistakes.append("other advice")
+        return None
+    fixed, plain_fixed, _ = twins[1]
     if "steps" not in fixed.report()["time_use"][0]:
         mistakes.append("no steps after the fix")
     if cause in [finding["id"] for finding in warnings_in(fixed.report())]:
@@ -143,7 +149,7 @@ def judge(program, twins):
         return False, None
     mistakes, gains = [], None
     figures = [check_busy_share(twin, mistakes) for twin in twins]
-    if len(twins) == 1:
+    if stated(program, "slow") == ["none"]:
         alarms = warnings_in(twins[0].watched.report())
         mistakes += [f"a false alarm: {each['id']}" for each in alarms]
     elif gains := check_finding(program, twins, mistakes):
@@ -152,16 +158,30 @@ def judge(program, twins):
     return not mistakes, gains
 
 
-def run_together(gpudoctor, commands, folder):
-    runs = {program: start(gpudoctor, program, command, folder) for program, command in commands}
-    everyone = [run for own in runs.values() for twin in own for run in twin if run]
+def take_turns(twins):
+    everyone = [run for twin in twins for run in twin if run]
     for run in everyone:
         run.await_word("ready")
     for run in everyone:
         run.take_turn()
-    with ThreadPoolExecutor(len(everyone)) as pool:
+    with ThreadPoolExecutor(max(len(everyone), 1)) as pool:
         list(pool.map(lambda run: run.process.communicate(), everyone))
-    return [judge(program, own) for program, own in runs.items()]
+
+
+def run_together(gpudoctor, commands, folder):
+    twins = {
+        program: [start(gpudoctor, program, command, folder / program.stem)]
+        for program, command in commands
+    }
+    take_turns(own[0] for own in twins.values())
+    for program, command in commands:
+        if advice := find_advice(program, twins[program][0]):
+            fixed = [*command, "fixed", *advice.groups()]
+            twins[program].append(
+                start(gpudoctor, program, fixed, folder / f"{program.stem}.fixed")
+            )
+    take_turns(twin for own in twins.values() for twin in own[1:])
+    return [judge(program, own) for program, own in twins.items()]
 
 
 def check_slow_rank(gpudoctor, folder, deed):

@@ -1,11 +1,11 @@
 """Each sample comes from a slow store, and the DataLoader has one worker."""
 
 # slow: gpu-starved
-# fix: Raise the DataLoader's num_workers
+# fix: Multiply the DataLoader's num_workers by (\d+)
 import time
 
 import torch
-from laps import FIXED, laps
+from laps import FIXED, PRINTED, laps
 from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
@@ -19,7 +19,7 @@ class RemoteImages(Dataset):
         return torch.full((3, 32, 32), float(index % 7)), index % 10
 
 
-loader = DataLoader(RemoteImages(), 32, num_workers=12 if FIXED else 1, pin_memory=True)
+loader = DataLoader(RemoteImages(), 32, num_workers=PRINTED if FIXED else 1, pin_memory=True)
 batches = iter(loader)
 blocks = [
     nn.Sequential(nn.Conv2d(width, 512, 3, padding=1), nn.ReLU())

@@ -1,10 +1,10 @@
 """A Dataset computes its features, and the DataLoader has no workers."""
 
 # slow: gpu-starved
-# fix: num_workers=8
+# fix: num_workers=(\d+)
 import numpy as np
 import torch
-from laps import FIXED, laps
+from laps import FIXED, PRINTED, laps
 from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
@@ -21,7 +21,7 @@ class Recordings(Dataset):
         return torch.from_numpy(spectrum[:16, :64].astype(np.float32)), index % 10
 
 
-workers = {"num_workers": 8, "pin_memory": True, "persistent_workers": True} if FIXED else {}
+workers = {"num_workers": PRINTED, "pin_memory": True, "persistent_workers": True} if FIXED else {}
 batches = iter(DataLoader(Recordings(), batch_size=32, **workers))
 model = nn.Sequential(
     nn.Flatten(),
